@@ -1,0 +1,1 @@
+"""Numerical parts of the trackers: arrays in, arrays out."""

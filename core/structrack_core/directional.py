@@ -1,0 +1,171 @@
+"""Fast directional integration: sums over rotated rectangles (SCT section 3.2).
+
+Eq. 3 takes four right triangles off the enclosing box. Eq. 4 cuts each hypotenuse where it
+leaves a quadtree block and counts the triangle under each piece as half its rectangle. With H the
+integral image, all those rectangle sums telescope round the outline to
+
+    sum = 1/2 * (total over pieces P -> Q of H(Qx, Py) - H(Px, Qy)),
+
+so a piece costs two look-ups. Pieces end on the pixel lattice.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from structrack_core.arrays import Array, Image
+from structrack_core.geometry import RotatedBox, shared_area
+from structrack_core.integrals import box_sum, integral_image
+from structrack_core.jit import inline, kernel
+
+SPLIT_THRESHOLD = 0.05
+LEVELS = 6  # the largest block is 2**LEVELS px square
+LARGEST_IMAGE = 2**23  # pixels, so that int32 holds their sum
+LARGEST_COORDINATE = 2**16
+FIXED_POINT = 10  # fractional bits of the steps that an edge takes per pixel
+
+
+class Quadtree(NamedTuple):
+    """A grey image prepared for directional integration; both arrays are (H+1)x(W+1)."""
+
+    integral: Array  # int32
+    blocks: Array  # uint8: the side, less one, of the block that holds each pixel
+
+
+def build_quadtree(grey: Image, threshold: float = SPLIT_THRESHOLD) -> Quadtree:
+    """Split blocks while their standard deviation, on intensities of 0 to 1, is over threshold."""
+    if grey.ndim != 2 or grey.dtype != np.uint8 or not 0 < grey.size <= LARGEST_IMAGE:
+        raise ValueError(f"the image must be HxW uint8 with 1 to {LARGEST_IMAGE} pixels")
+    grey = np.ascontiguousarray(grey)
+    return Quadtree(integral_image(grey), _merge_blocks(grey, (255.0 * threshold) ** 2))
+
+
+@kernel
+def _merge_blocks(grey: Image, variance_limit: float) -> Array:
+    height, width = grey.shape
+    blocks = np.zeros((height + 1, width + 1), np.uint8)
+    sums = grey.astype(np.float32)
+    squares = sums * sums
+    for level in range(1, LEVELS + 1):
+        side = 1 << level
+        for row in range(height >> level):
+            for column in range(width >> level):
+                # Means of this level overwrite the level below, which is no longer needed.
+                y, x = 2 * row, 2 * column
+                mean = (sums[y, x] + sums[y, x + 1] + sums[y + 1, x] + sums[y + 1, x + 1]) / 4
+                upper, lower = squares[y], squares[y + 1]
+                square = (upper[x] + upper[x + 1] + lower[x] + lower[x + 1]) / 4
+                sums[row, column], squares[row, column] = mean, square
+                if square - mean * mean <= variance_limit:
+                    for line in range(row * side, (row + 1) * side):
+                        blocks[line, column * side : (column + 1) * side] = side - 1
+    return blocks
+
+
+@inline
+def _nearest(value: float) -> int:
+    return math.floor(value + 0.5 + 1e-6)  # ties go one way whatever the rounding error
+
+
+@kernel
+def directional_means(tree: Quadtree, boxes: Array, offsets: Array) -> Array:
+    """RxN float32 means of R boxes (cx, cy, w, h, angle), each moved by N int64 offsets (x, y).
+
+    Outlines are pressed into the part of the image that every offset keeps inside, so with the
+    single offset (0, 0) a mean is that of the box's part on the image. A box that covers no pixel
+    takes the value of the pixel nearest to its centre.
+    """
+    count, stride = len(offsets), tree.integral.shape[1]
+    integral, blocks = tree.integral.ravel(), tree.blocks.ravel()
+    dx, dy = offsets[:, 0].copy(), offsets[:, 1].copy()
+    left, right = -dx.min(), stride - 1 - dx.max()
+    top, bottom = -dy.min(), tree.integral.shape[0] - 1 - dy.max()
+    shifts = dy * stride + dx
+
+    longest = int(boxes[:, 2:4].max()) + 3 if len(boxes) else 0
+    path_x, path_y = np.empty(longest, np.int64), np.empty(longest, np.int64)
+    walking = np.empty(count, np.uint64)  # offset number << 32 | steps taken along the edge
+    sums, areas = np.empty(count, np.int64), np.empty(count, np.int64)  # both doubled
+    means = np.empty((len(boxes), count), np.float32)
+    for index in range(len(boxes)):
+        cx, cy, width, height, angle = boxes[index]
+        cos, sin = math.cos(angle), math.sin(angle)
+        end_x = cx - (width * cos - height * sin) / 2
+        end_y = cy - (width * sin + height * cos) / 2
+        sums[:] = 0
+        areas[:] = 0
+        for edge in range(4):
+            length = height if edge % 2 else width
+            start_x, start_y = end_x, end_y
+            end_x, end_y = start_x + length * cos, start_y + length * sin
+            steps = max(1, math.ceil(length * max(abs(cos), abs(sin))))
+            for step in range(steps + 1):
+                along = length * step / steps
+                path_x[step] = min(max(_nearest(start_x + along * cos), left), right)
+                path_y[step] = min(max(_nearest(start_y + along * sin), top), bottom)
+            # Steps per pixel of x and of y. Moving backwards, the pixel ahead is the one before.
+            pace_x = int((1 << FIXED_POINT) * steps / max(abs(end_x - start_x), 1e-3))
+            pace_y = int((1 << FIXED_POINT) * steps / max(abs(end_y - start_y), 1e-3))
+            back_x, back_y = -int(cos < 0), -int(sin < 0)
+            cos, sin = -sin, cos
+
+            x, y, to_x, to_y = path_x[0], path_y[0], path_x[steps], path_y[steps]
+            if x == to_x or y == to_y:  # no triangle, so one piece is exact
+                upper, lower = y * stride + to_x, to_y * stride + x
+                for n in range(count):
+                    sums[n] += integral[np.uint64(upper + shifts[n])]
+                    sums[n] -= integral[np.uint64(lower + shifts[n])]
+                    areas[n] += to_x * y - x * to_y + (to_x - x) * dy[n] - (to_y - y) * dx[n]
+                continue
+
+            # All offsets take one piece in turn: no branch to mispredict, no load to wait for.
+            for n in range(count):
+                walking[n] = n << 32
+            active = count
+            while active:
+                unfinished = 0
+                for slot in range(active):
+                    state = walking[slot]
+                    lane, taken = state >> np.uint64(32), state & np.uint64(0xFFFFFFFF)
+                    x, y = path_x[taken] + dx[lane], path_y[taken] + dy[lane]
+                    ahead_x, ahead_y = max(x + back_x, 0), max(y + back_y, 0)
+                    mask = np.int64(blocks[np.uint64(ahead_y * stride + ahead_x)])
+                    room_x = (~(ahead_x ^ back_x) & mask) + 1
+                    room_y = (~(ahead_y ^ back_y) & mask) + 1
+                    jump = min(room_x * pace_x, room_y * pace_y) >> FIXED_POINT
+                    reached = np.uint64(min(np.int64(taken) + max(jump, 1), steps))
+                    to_x, to_y = path_x[reached] + dx[lane], path_y[reached] + dy[lane]
+                    piece = np.int64(integral[np.uint64(y * stride + to_x)])
+                    sums[lane] += piece - integral[np.uint64(to_y * stride + x)]
+                    areas[lane] += to_x * y - x * to_y
+                    walking[np.uint64(unfinished)] = state - taken + reached
+                    unfinished += np.int64(reached) < steps
+                active = unfinished
+
+        column = min(max(math.floor(cx), left), right - 1)
+        row = min(max(math.floor(cy), top), bottom - 1)
+        for n in range(count):
+            if areas[n] > 0:
+                means[index, n] = min(max(sums[n] / areas[n], 0), 255)
+            else:
+                x, y = column + dx[n], row + dy[n]
+                means[index, n] = box_sum(tree.integral, x, y, x + 1, y + 1)
+    return means
+
+
+def rotated_means(grey: Image, boxes: Array, threshold: float = SPLIT_THRESHOLD) -> Array:
+    """Mean of an HxW uint8 image over the part of each Nx5 box (cx, cy, w, h, angle) on it."""
+    boxes = np.ascontiguousarray(boxes, np.float64).reshape(-1, 5)
+    if not (np.abs(boxes) <= LARGEST_COORDINATE).all() or (boxes[:, 2:4] < 0).any():
+        raise ValueError(f"boxes need sides of 0 or more and numbers up to {LARGEST_COORDINATE}")
+    tree = build_quadtree(grey, threshold)
+    return directional_means(tree, boxes, np.zeros((1, 2), np.int64))[:, 0]
+
+
+def rotated_sums(grey: Image, boxes: Array, threshold: float = SPLIT_THRESHOLD) -> Array:
+    """Integral of the image over each box, as `rotated_means` takes them; outside counts as 0."""
+    means = rotated_means(grey, boxes, threshold)
+    frame = RotatedBox.from_box((0, 0, grey.shape[1], grey.shape[0]))
+    areas = [shared_area(RotatedBox(*box), frame) for box in np.reshape(boxes, (-1, 5))]
+    return np.asarray(means * np.array(areas))

@@ -1,0 +1,1 @@
+"""Descriptions of image boxes as vectors or maps."""

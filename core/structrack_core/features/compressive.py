@@ -1,0 +1,79 @@
+"""Sparse random projections: each feature is a signed sum of a few rectangle means."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from structrack_core.arrays import Array
+from structrack_core.geometry import Size
+from structrack_core.integrals import box_sum, integral_image
+from structrack_core.jit import kernel
+
+SMALLEST_SIDE = 8  # of a box in which rectangles can be drawn
+DRAWS_PER_GUIDED_RECTANGLE = 100
+
+
+class Projection(NamedTuple):
+    """The non-zero entries of the measurement matrix R, one per rectangle, in row order."""
+
+    rectangles: Array  # Rx4 int64 (x, y, w, h) from the box's top left
+    rows: Array  # R int64
+    signs: Array  # R float32
+
+
+def random_rectangles(size: Size, count: int, rng: np.random.Generator) -> Array:
+    """FCT's rectangles: a uniform corner, then uniform sides that stay inside the box."""
+    corners = rng.integers(1, np.subtract(size, 4), (count, 2))
+    return np.hstack([corners, rng.integers(2, np.subtract(size, 1) - corners)])
+
+
+def guided_rectangles(labels: Array, count: int, rng: np.random.Generator) -> Array:
+    """Random rectangles that each lie inside one superpixel (SCT eq. 1).
+
+    Where the superpixels leave too little room, those that cross the fewest borders.
+    """
+    size = (labels.shape[1], labels.shape[0])
+    drawn = random_rectangles(size, count * DRAWS_PER_GUIDED_RECTANGLE, rng)
+    across = integral_image((labels[:, 1:] != labels[:, :-1]).view(np.uint8))
+    down = integral_image((labels[1:] != labels[:-1]).view(np.uint8))
+    return np.asarray(drawn[np.argsort(_crossings(across, down, drawn), kind="stable")[:count]])
+
+
+@kernel
+def _crossings(across: Array, down: Array, rectangles: Array) -> Array:
+    counts = np.empty(len(rectangles), np.int32)
+    for index in range(len(rectangles)):
+        x, y, width, height = rectangles[index]
+        counts[index] = box_sum(across, x, y, x + width - 1, y + height)
+        counts[index] += box_sum(down, x, y, x + width, y + height - 1)
+    return counts
+
+
+def draw_projection(
+    labels: Array, guided_rows: int, random_rows: int, guided_terms: int, rng: np.random.Generator
+) -> Projection:
+    """R = [Rs; Rr] for a box with these HxW superpixel labels (SCT section 3.1).
+
+    A random row has 2 to 4 rectangles; a guided one, half of `guided_terms` up to all of them.
+    """
+    guided = rng.integers((guided_terms + 1) // 2, guided_terms + 1, guided_rows)
+    free = rng.integers(2, 5, random_rows)
+    rectangles = np.vstack(
+        [
+            guided_rectangles(labels, guided.sum(), rng),
+            random_rectangles((labels.shape[1], labels.shape[0]), free.sum(), rng),
+        ]
+    )
+    rows = np.repeat(np.arange(guided_rows + random_rows), np.concatenate([guided, free]))
+    return Projection(rectangles, rows, rng.choice(np.array([-1, 1], np.float32), len(rows)))
+
+
+@kernel
+def project(projection: Projection, means: Array) -> Array:
+    """v = Rx: FxN features from the RxN rectangle means of N boxes."""
+    features = np.zeros((projection.rows[-1] + 1, means.shape[1]), np.float32)
+    for index in range(len(means)):
+        row, sign, values = features[projection.rows[index]], projection.signs[index], means[index]
+        for n in range(len(row)):
+            row[n] += sign * values[n]
+    return features

@@ -1,0 +1,115 @@
+"""Boxes in continuous image coordinates: pixel (row, column) covers [column, column + 1) in x.
+
+Angles are radians, clockwise on the screen. Upright boxes are (x, y, width, height).
+"""
+
+import math
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+
+from structrack_core.arrays import Array
+
+Box = tuple[float, float, float, float]
+Size = tuple[int, int]  # width, height
+
+
+class RotatedBox(NamedTuple):
+    """A rectangle turned about its centre."""
+
+    cx: float
+    cy: float
+    width: float
+    height: float
+    angle: float = 0.0
+
+    @classmethod
+    def from_box(cls, box: Box | Array) -> Self:
+        x, y, width, height = map(float, box)
+        return cls(x + width / 2, y + height / 2, width, height)
+
+    @classmethod
+    def enclosing(cls, points: Array) -> Self:
+        """The smallest box round Nx2 points, whatever their order, turned by at most 45 degrees."""
+        ordered = np.unique(points, axis=0)
+        origin = ordered[0]  # keeps float32 exact far from (0, 0)
+        (x, y), (width, height), degrees = cv2.minAreaRect((ordered - origin).astype(np.float32))
+        box = cls(x + float(origin[0]), y + float(origin[1]), width, height, math.radians(degrees))
+        return box.aligned_with(0.0)
+
+    def aligned_with(self, angle: float) -> Self:
+        """The same rectangle, described by the one of its four angles nearest to `angle`."""
+        quarters = math.floor((self.angle - angle) / (math.pi / 2) + 0.5 - 1e-6)
+        width, height = (self.height, self.width) if quarters % 2 else (self.width, self.height)
+        return self._replace(width=width, height=height, angle=self.angle - quarters * math.pi / 2)
+
+    @property
+    def side(self) -> float:
+        """Side of the square of equal area."""
+        return math.sqrt(self.width * self.height)
+
+    def corners(self) -> Array:
+        """4x2 corners, clockwise from the box's own top left."""
+        return self.to_frame(np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]]))
+
+    def to_frame(self, points: Array) -> Array:
+        """Frame coordinates of Nx2 points given as fractions of the box, from its centre."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        axes = [[self.width * cos, self.width * sin], [-self.height * sin, self.height * cos]]
+        return np.asarray(points @ np.array(axes) + (self.cx, self.cy))
+
+    def bounds(self) -> Box:
+        """The upright box that encloses this one."""
+        cos, sin = abs(math.cos(self.angle)), abs(math.sin(self.angle))
+        width, height = self.width * cos + self.height * sin, self.width * sin + self.height * cos
+        return self.cx - width / 2, self.cy - height / 2, width, height
+
+    def upright(self) -> Self:
+        """The upright box with this centre and area, in the proportions of `bounds`."""
+        _, _, width, height = self.bounds()
+        shrink = self.side / math.sqrt(width * height)
+        return self._replace(width=width * shrink, height=height * shrink, angle=0.0)
+
+    def moved(self, along: float, across: float) -> Self:
+        """Shifted along the box's own x and y axes."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        cx, cy = self.cx + along * cos - across * sin, self.cy + along * sin + across * cos
+        return type(self)(cx, cy, self.width, self.height, self.angle)
+
+    def resized(self, width: float, height: float) -> Self:
+        return type(self)(self.cx, self.cy, width, height, self.angle)
+
+    def scaled(self, factor: float) -> Self:
+        return self.resized(self.width * factor, self.height * factor)
+
+    def turned(self, angle: float) -> Self:
+        return type(self)(self.cx, self.cy, self.width, self.height, self.angle + angle)
+
+    def kept_in(self, frame_size: Size) -> Self:
+        """Moved the least distance that puts the centre on the frame."""
+        cx, cy = min(max(self.cx, 0.0), frame_size[0]), min(max(self.cy, 0.0), frame_size[1])
+        return type(self)(cx, cy, self.width, self.height, self.angle)
+
+
+def shared_area(first: RotatedBox, second: RotatedBox) -> float:
+    """Area common to two boxes."""
+    if first.side == 0 or second.side == 0:
+        return 0.0
+    origin = (first.cx, first.cy)  # keeps float32 precise
+    a, b = ((box.corners() - origin).astype(np.float32) for box in (first, second))
+    return max(float(cv2.intersectConvexConvex(a, b)[0]), 0.0)
+
+
+def intersections(boxes: Array, box: Array) -> Array:
+    """Area that each of the (..., 4) upright boxes shares with one box."""
+    low = np.maximum(boxes[..., :2], box[:2])
+    high = np.minimum(boxes[..., :2] + boxes[..., 2:], box[:2] + box[2:])
+    sides = np.maximum(high - low, 0)
+    return np.asarray(sides[..., 0] * sides[..., 1])
+
+
+def overlaps(boxes: Array, box: Array) -> Array:
+    """Intersection over union of each of the (..., 4) upright boxes with one box."""
+    shared = intersections(boxes, box)
+    return np.asarray(shared / (boxes[..., 2] * boxes[..., 3] + box[2] * box[3] - shared))

@@ -1,0 +1,23 @@
+"""The one set of compiler options that every kernel shares."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reordering lets sums vectorise; NaN and infinity keep their meaning.
+FASTMATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, cache on disk, and release the GIL."""
+    compiler = numba.njit(cache=True, nogil=True, fastmath=FASTMATH, error_model="numpy")
+    return cast(Function, compiler(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a small helper into the kernels that call it."""
+    compiler = numba.njit(forceinline=True, fastmath=FASTMATH, error_model="numpy")
+    return cast(Function, compiler(function))

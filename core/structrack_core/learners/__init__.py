@@ -1,0 +1,1 @@
+"""Online learners that score feature vectors or maps."""

@@ -1,0 +1,95 @@
+"""Cut a region out of a frame, at a cost that depends on the patch's size alone."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from structrack_core.arrays import Array, Image
+from structrack_core.geometry import RotatedBox, Size
+
+# Frame pixels per patch pixel beyond which bilinear sampling skips pixels and aliases.
+ALIASING_STEP = 2.0
+
+
+class MaskPatch(NamedTuple):
+    """The part of a frame's mask that may be set, and where its top left pixel lies."""
+
+    pixels: Array  # uint8, 0 or 1, C-contiguous
+    x: int
+    y: int
+
+
+def pixel_bounds(region: RotatedBox, frame_size: Size, margin: int = 0) -> tuple[slice, slice]:
+    """Rows and columns of the frame that the region touches; the nearest ones if it is outside."""
+    x, y, width, height = region.bounds()
+
+    def span(start: float, length: float, limit: int) -> slice:
+        first = min(max(math.floor(start) - margin, 0), limit - 1)
+        return slice(first, min(max(math.ceil(start + length) + margin, first + 1), limit))
+
+    return span(y, height, frame_size[1]), span(x, width, frame_size[0])
+
+
+def patch_to_frame(region: RotatedBox, size: Size, origin: tuple[int, int] = (0, 0)) -> Array:
+    """2x3 map from a patch's pixel indices to the frame's, counted from the pixel `origin`."""
+    cos, sin = math.cos(region.angle), math.sin(region.angle)
+    step_x, step_y = region.width / size[0], region.height / size[1]
+    half_x, half_y = (region.width - step_x) / 2, (region.height - step_y) / 2
+    x = region.cx - 0.5 - origin[0] - half_x * cos + half_y * sin
+    y = region.cy - 0.5 - origin[1] - half_x * sin - half_y * cos
+    return np.array([[step_x * cos, -step_y * sin, x], [step_x * sin, step_y * cos, y]])
+
+
+def _warp(source: Array, matrix: Array, size: Size, border: int) -> Array:
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(source, matrix, size, flags=flags, borderMode=border)
+
+
+def crop(image: Image, region: RotatedBox, size: Size) -> Image:
+    """Resample the region of a grey, BGR or BGRA frame to a BGR patch, repeating edge pixels."""
+    rows, columns = pixel_bounds(region, (image.shape[1], image.shape[0]), margin=1)
+    source = image[rows, columns]
+    channels = source.shape[2] if source.ndim == 3 else 1
+    if channels != 3:
+        source = cv2.cvtColor(source, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR)
+    aliases = region.side > ALIASING_STEP * math.sqrt(size[0] * size[1])
+    sampled = (2 * size[0], 2 * size[1]) if aliases else size
+    matrix = patch_to_frame(region, sampled, (columns.start, rows.start))
+    patch = _warp(source, matrix, sampled, cv2.BORDER_REPLICATE)
+    return cv2.resize(patch, size, interpolation=cv2.INTER_AREA) if aliases else patch
+
+
+def crop_grey(image: Image, region: RotatedBox, size: Size) -> Image:
+    return cv2.cvtColor(crop(image, region, size), cv2.COLOR_BGR2GRAY)
+
+
+def crop_mask(mask: MaskPatch, region: RotatedBox, size: Size) -> Array:
+    """The mask's coverage of each patch pixel, float32 from 0 to 1."""
+    matrix = patch_to_frame(region, size, (mask.x, mask.y))
+    return _warp(mask.pixels.astype(np.float32), matrix, size, cv2.BORDER_CONSTANT)
+
+
+def paste_mask(scores: Array, region: RotatedBox, frame_size: Size) -> MaskPatch:
+    """The frame pixels at which a float32 patch of the region, interpolated, is positive."""
+    rows, columns = pixel_bounds(region, frame_size)
+    matrix = patch_to_frame(region, (scores.shape[1], scores.shape[0]), (columns.start, rows.start))
+    size = (columns.stop - columns.start, rows.stop - rows.start)
+    pasted = _warp(scores, cv2.invertAffineTransform(matrix), size, cv2.BORDER_CONSTANT)
+    return MaskPatch((pasted > 0).view(np.uint8), columns.start, rows.start)
+
+
+def fill_box(box: RotatedBox, frame_size: Size) -> MaskPatch:
+    """The frame pixels whose centres lie in the box."""
+    rows, columns = pixel_bounds(box, frame_size)
+    x = np.arange(columns.start, columns.stop, dtype=np.float32) + (0.5 - box.cx)
+    y = np.arange(rows.start, rows.stop, dtype=np.float32)[:, None] + (0.5 - box.cy)
+    cos, sin = math.cos(box.angle), math.sin(box.angle)
+    inside = (abs(x * cos + y * sin) <= box.width / 2) & (abs(y * cos - x * sin) <= box.height / 2)
+    return MaskPatch(inside.view(np.uint8), columns.start, rows.start)
+
+
+def working_step(box: RotatedBox, largest_side: float) -> float:
+    """Frame pixels per patch pixel: 1, or more where that keeps a large or long target cheap."""
+    return max(1.0, box.side / largest_side, max(box.width, box.height) / (3 * largest_side))

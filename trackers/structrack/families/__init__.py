@@ -1,0 +1,1 @@
+"""One frame loop per family of trackers; the presets configure them."""

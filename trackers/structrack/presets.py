@@ -1,0 +1,66 @@
+"""The named trackers: a family and its parameter set each."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from pydantic import ValidationError
+
+from structrack.options import CompressiveOptions, Options
+
+if TYPE_CHECKING:
+    from structrack.tracker import Tracker
+
+
+class Preset(NamedTuple):
+    summary: str
+    family: str  # a module of structrack.families with `prepare(options) -> Start`
+    options: Options
+    needs: Literal["backbone", "mask"] | None = None  # model files
+
+
+PRESETS = {
+    "fct": Preset("Fast Compressive Tracking", "compressive", CompressiveOptions()),
+    "sct": Preset(
+        "Structure-regularized Compressive Tracking, with rotated boxes",
+        "compressive",
+        CompressiveOptions(n1=150, n2=50, rotation=True, integration="quadtree"),
+    ),
+}
+
+
+def names() -> list[str]:
+    """The names that `create` takes."""
+    return list(PRESETS)
+
+
+def create(name: str, /, **options: Any) -> "Tracker":
+    """Make a tracker. Option values may be text; a bad name or value raises ValueError."""
+    from structrack.tracker import Tracker
+
+    resolved = resolve_options(name, options)
+    family = import_module(f"structrack.families.{PRESETS[name].family}")
+    return Tracker(name, resolved, family.prepare(resolved))
+
+
+def resolve_options(name: str, options: Mapping[str, Any]) -> Options:
+    """The preset's options with these changes, checked."""
+    if name not in PRESETS:
+        raise ValueError(f"unknown tracker {name!r}; {_advice(name, PRESETS)}")
+    defaults = PRESETS[name].options.model_dump()
+    for key in options:
+        if key not in defaults:
+            raise ValueError(f"{name} has no option {key!r}; {_advice(key, defaults)}")
+    try:
+        return PRESETS[name].options.model_validate({**defaults, **options})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        setting = f"{problem['loc'][0]}={problem['input']!r}: " if problem["loc"] else ""
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise ValueError(f"{name}: {setting}{reason}") from None
+
+
+def _advice(word: str, known: Iterable[str]) -> str:
+    close = get_close_matches(str(word).lower(), known, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
