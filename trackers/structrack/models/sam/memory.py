@@ -1,0 +1,60 @@
+"""The bank of remembered frames that SAM's memory attention reads."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from structrack.models.runtime import Floats
+
+
+class Tokens(NamedTuple):
+    keys: Floats  # (layers, N, 256), without the encoding of age
+    values: Floats  # (N, 64)
+
+
+class Memory(NamedTuple):
+    image: Tokens
+    pointer: Tokens  # SAM's summary of the object
+
+
+class MemoryBank:
+    """The first frame, the latest one, and every `spacing`-th one before it: `capacity` in all.
+
+    Pointers are small, so those of the first and of the last 15 frames are all kept.
+    """
+
+    def __init__(
+        self, first: Memory, capacity: int, spacing: int, image_ages: Floats, pointer_ages: Floats
+    ) -> None:
+        self._first = first
+        self._spacing = spacing
+        self._image_ages, self._pointer_ages = image_ages, pointer_ages
+        self._images: deque[Tokens] = deque(maxlen=capacity - 1)  # latest first
+        self._pointers: deque[Tokens] = deque(maxlen=len(pointer_ages))
+        self._count = 0
+
+    def add(self, memory: Memory) -> None:
+        if self._count % self._spacing:
+            self._images.popleft()
+        self._images.appendleft(memory.image)
+        self._pointers.appendleft(memory.pointer)
+        self._count += 1
+
+    def tokens(self) -> Tokens:
+        """Every token in the bank, with its age encoded in the keys."""
+        first_age = min(self._count, len(self._pointer_ages) - 1)  # training saw none older
+        parts = [
+            (self._first.image, self._image_ages[-1]),
+            *zip(self._images, self._image_ages, strict=False),
+            (self._first.pointer, self._pointer_ages[first_age]),
+            *zip(self._pointers, self._pointer_ages, strict=False),
+        ]
+        values = np.concatenate([part.values for part, _ in parts])
+        layers, _, width = self._first.image.keys.shape
+        keys = np.empty((layers, len(values), width), np.float32)
+        start = 0
+        for part, age in parts:
+            np.add(part.keys, age, out=keys[:, start : start + len(part.values)])
+            start += len(part.values)
+        return Tokens(keys, values)
