@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+# More for pip to install before `make test`. EXTRA='-e .[mask]' adds the mask tests.
+EXTRA ?=
+
+BIN = $(VENV)/bin
+
+.PHONY: demo test workspace
+
+demo: $(VENV)/demo.installed
+	$(BIN)/structrack demo
+
+test: $(VENV)/test.installed
+	$(if $(EXTRA),$(BIN)/pip install --quiet $(EXTRA))
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# Writes the generated files of vot_workspace/ again, after a change to the presets or stacks.
+workspace: $(BIN)/structrack
+	rm -rf vot_workspace/config.yaml vot_workspace/trackers.ini vot_workspace/stacks
+	$(BIN)/structrack workspace vot_workspace --stack supervised
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(BIN)/structrack:
+	$(MAKE) $(VENV)/demo.installed
+
+$(VENV)/demo.installed: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[vot]'
+	touch $@
+
+# The newer toolkit cannot share an environment with 0.7.4, so its tests put it first on the path.
+$(VENV)/test.installed: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[vot,dask,dev]'
+	$(BIN)/pip install --quiet --upgrade --no-deps --target $(VENV)/toolkit-0.9.0 vot-toolkit==0.9.0
+	touch $@

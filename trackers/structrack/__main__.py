@@ -1,0 +1,3 @@
+from structrack.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The toolkit's analysis and report, plus speed, OTB's plots, attributes and intervals."""

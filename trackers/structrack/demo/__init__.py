@@ -1,0 +1,1 @@
+"""The demo: rendered sequences, evaluated and reported by the stock toolkit."""

@@ -1,0 +1,58 @@
+"""Builds the demo's workspace and takes it through the toolkit."""
+
+import shutil
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import structrack
+from structrack.comparison.compare import Comparison, compare
+from structrack.demo.scenes import SCENES, render
+from structrack.media.images import write_image
+from structrack.workspace.config import usable_path
+from structrack.workspace.executors import usable_cores
+from structrack.workspace.layouts import ONLY_OBJECT, Sequence
+from structrack.workspace.preparation import prepare_workspace
+from structrack.workspace.results import require_results
+from structrack.workspace.toolkit import find_trackers, load_workspace, run_vot, toolkit_failure
+
+TRACKERS = ("fusion", "sct", "objstruck", "fct")  # one or two of each family that needs no download
+STACK = Path(__file__).with_name("demo.yaml")
+
+
+def run_demo(directory: Path, trackers: list[str], note: Callable[[str], None]) -> Comparison:
+    root = usable_path(directory)
+    if not (root / "stacks" / STACK.name).exists() and any(root.glob("*")):
+        raise ValueError(f"{root} holds other files; give the demo a folder of its own")
+    trackers = trackers or [name for name in TRACKERS if name in structrack.names()]
+    note(f"Rendering {len(SCENES)} sequences in {root}")
+    prepare_workspace(root, str(STACK), (_rendered(root, name) for name in SCENES))
+    workspace = load_workspace(root)
+
+    def evaluate(tracker: str) -> None:
+        (found,) = find_trackers(workspace, [tracker])
+        shutil.rmtree(root / "results" / found.reference, ignore_errors=True)  # an earlier demo's
+        shutil.rmtree(root / ".structrack" / "records" / found.reference, ignore_errors=True)
+        output = run_vot(root, "evaluate", "--", tracker)
+        try:
+            require_results(workspace, found, workspace.stack["baseline"])
+        except ValueError:
+            raise toolkit_failure(f"evaluate {tracker}", output) from None
+        note(f"  {tracker} done")
+
+    note(f"Running `vot evaluate` for {', '.join(trackers)}; a first start compiles the trackers")
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        list(pool.map(evaluate, dict.fromkeys(trackers)))
+    note("Running `vot analysis` and `vot report`")
+    return compare(root, trackers)
+
+
+def _rendered(root: Path, name: str) -> Sequence:
+    folder = root / "frames" / name
+    folder.mkdir(parents=True, exist_ok=True)
+    files, polygons = [], []
+    for number, (image, box) in enumerate(render(SCENES[name]), start=1):
+        files.append(folder / f"{number:08d}.jpg")
+        write_image(files[-1], image)
+        polygons.append(box.corners())
+    return Sequence(name, files, {ONLY_OBJECT: list(polygons)}, tags={name: [True] * len(files)})

@@ -1,0 +1,78 @@
+"""Image files and folders of them."""
+
+import io
+import re
+from pathlib import Path
+
+import cv2
+import imagesize  # type: ignore[import-untyped]
+import numpy as np
+
+from structrack_core.arrays import Array
+
+MAX_PIXELS = 2**27  # 134 megapixels, four times 8K
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
+
+
+def check_pixel_limit(path: str | Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ValueError(f"{path}: {width}x{height} is over the limit of {MAX_PIXELS:,} pixels")
+
+
+def read_image(path: str | Path, flags: int = cv2.IMREAD_COLOR) -> Array:
+    """HxWx3 uint8 BGR, whatever the file's depth and channels, unless `flags` says otherwise."""
+    with io.FileIO(path) as file:
+        data = file.readall()
+    if not data:
+        raise ValueError(f"{path}: the image file is empty")
+    try:
+        width, height = imagesize.get(io.BytesIO(data), exif_rotation=False)
+    except ValueError:
+        width = height = -1
+    check_pixel_limit(path, width, height)
+    # Unlike imread, imdecode refuses a truncated JPEG instead of filling it with grey.
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if width > 0 else None
+    if image is None:
+        raise ValueError(f"{path}: the file is truncated, damaged or not an image")
+    return image
+
+
+def write_image(path: Path, image: Array) -> None:
+    quality = [cv2.IMWRITE_JPEG_QUALITY, 95] if path.suffix == ".jpg" else []
+    path.write_bytes(cv2.imencode(path.suffix, image, quality)[1].tobytes())
+
+
+def read_mask(path: Path) -> Array:
+    """HxW uint8, 1 where the picture is neither black nor transparent."""
+    if path.suffix.lower() in (".jpg", ".jpeg"):  # compression leaves specks round the object
+        grey = read_image(path, cv2.IMREAD_GRAYSCALE)
+        return np.asarray(grey > grey.max() / 2, np.uint8)
+    image = np.atleast_3d(read_image(path, cv2.IMREAD_UNCHANGED))
+    if image.shape[2] == 4 and not image[..., 3].all():
+        return np.asarray(image[..., 3] != 0, np.uint8)
+    return np.asarray(image[..., :3].any(axis=2), np.uint8)
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """A sort key that puts 2.jpg before 10.jpg."""
+    parts = re.split(r"([0-9]+)", path.stem.lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def list_images(folder: Path) -> list[Path]:
+    """The folder's frames in numeric order, without hidden files and other strays.
+
+    Frames share one name apart from its numbers, so a cover.jpg or mask.png among them is a stray.
+    """
+    families: dict[str, list[Path]] = {}
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith("."):
+            families.setdefault(re.sub(r"[0-9]+", "#", path.stem.lower()), []).append(path)
+    series = [paths for paths in families.values() if len(paths) > 1]
+    if len(series) > 1:
+        raise ValueError(
+            f"{folder} holds more than one series of images ({series[0][0].name} and "
+            f"{series[1][0].name}); move the frames into a folder of their own"
+        )
+    frames = series[0] if series else [paths[0] for paths in families.values()]
+    return sorted(frames, key=natural_order)

@@ -1,0 +1,80 @@
+"""The TraX server: one loop for every tracker, ours or the user's."""
+
+import gc
+import traceback
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import structrack
+from structrack.media.images import read_image
+from structrack.server.binding import from_trax, to_trax, trax
+from structrack.server.streams import protected_streams
+from structrack.server.target import Target, Trackable
+
+CHANNELS = ("color", "ir", "depth")
+
+
+def serve(
+    tracker: str | Trackable | Callable[[], Trackable],
+    /,
+    *,
+    long_term: bool = False,
+    channel: str = "color",
+    **options: Any,
+) -> None:
+    """Answer a TraX client, such as the VOT toolkit, until it ends the session.
+
+    `tracker` is a name from `structrack.names()`, any object with `init` and `update`, or a class
+    or function that makes one; `options` go to whatever makes it. Several objects are followed at
+    once unless a ready-made object is given. With `long_term`, a lost target is reported absent.
+    """
+    if channel not in CHANNELS:
+        raise ValueError(f"channel must be one of {', '.join(CHANNELS)}, not {channel!r}")
+    ready_made = hasattr(tracker, "update") and not isinstance(tracker, type)
+    if ready_made and options:
+        raise ValueError(f"a ready-made tracker takes no options, got {', '.join(options)}")
+    factory: Any = partial(structrack.create, tracker) if isinstance(tracker, str) else tracker
+
+    def new_target() -> Target:
+        return Target(tracker if ready_made else factory(**options), long_term)
+
+    with protected_streams() as log:
+        targets = [new_target()]  # before the handshake, where the toolkit counts no time
+        gc.freeze()  # a full collection of numba's objects would stall some frame
+        server = trax.Server(
+            [trax.Region.RECTANGLE, trax.Region.POLYGON, trax.Region.MASK],
+            [trax.Image.PATH],
+            [channel],
+            tracker_family="structrack",
+            multiobject=not ready_made,
+        )
+        try:
+            _answer_requests(server, channel, targets, new_target)
+        except trax.TraxException:
+            raise ConnectionError("the TraX client went away or sent no valid request") from None
+        except Exception as error:
+            reason = f"{type(error).__name__}: {error}"
+            if log:
+                traceback.print_exc()
+                reason += f" (traceback in {log})"
+            server.quit(reason=ascii(reason)[1:-1])
+            raise
+
+
+def _answer_requests(
+    server: Any, channel: str, targets: list[Target], new_target: Callable[[], Target]
+) -> None:
+    """`targets` grows to the most objects followed at once, and is reused at each start."""
+    followed: list[Target] = []
+    while (request := server.wait()).type != trax.TraxStatus.QUIT:
+        image = read_image(request.image[channel].path())
+        if request.type == trax.TraxStatus.INITIALIZE:
+            followed = []
+        replies = [target.follow(image) for target in followed]
+        for region, _ in request.objects or ():
+            if len(followed) == len(targets):
+                targets.append(new_target())
+            followed.append(targets[len(followed)])
+            replies.append(followed[-1].start(image, from_trax(region)))
+        server.status([(to_trax(shape), {"confidence": f"{p:.4g}"}) for shape, p in replies])

@@ -1,0 +1,42 @@
+"""The `trax` module of vot-trax, and the conversion of its regions to ours and back."""
+
+from typing import Any
+
+import numpy as np
+
+from structrack.shapes import Shape
+from structrack_core.patches import MaskPatch
+
+try:
+    import trax
+    from trax.server import Server  # noqa: F401 (Google's `trax` has no such module)
+except Exception as error:  # importing the wrong `trax` can fail in any way
+    raise ImportError(
+        "TraX needs the package vot-trax, which Google's unrelated 'trax' overwrites: "
+        "pip uninstall -y trax && pip install --force-reinstall --no-deps vot-trax"
+    ) from error
+
+__all__ = ["from_trax", "to_trax", "trax"]
+
+
+def from_trax(region: Any) -> Shape | None:
+    """None for TraX's special codes, which stand for no region."""
+    if isinstance(region, trax.Rectangle):
+        x, y, width, height = region.bounds()
+        return x, y, width, height
+    if isinstance(region, trax.Polygon):
+        return np.array(list(region))
+    if isinstance(region, trax.Mask):
+        return MaskPatch(region.array(), *region.offset())
+    return None
+
+
+def to_trax(shape: Shape | None) -> Any:
+    """None becomes the empty rectangle, which the toolkit reads as "absent"."""
+    if shape is None:
+        return trax.Rectangle.create(0, 0, 0, 0)
+    if isinstance(shape, MaskPatch):
+        return trax.Mask.create(shape.pixels, shape.x, shape.y)
+    if isinstance(shape, np.ndarray):
+        return trax.Polygon.create(list(map(tuple, shape.tolist())))
+    return trax.Rectangle.create(*shape)

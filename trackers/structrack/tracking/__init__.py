@@ -1,0 +1,1 @@
+"""`structrack track`: follows targets through a video and writes what was found."""

@@ -1,0 +1,70 @@
+"""The first regions: from typed numbers, mask images, annotation files or the mouse."""
+
+import os
+import sys
+from pathlib import Path
+
+import cv2
+
+from structrack.media.alignment import read_aligned
+from structrack.media.annotations import read_annotations
+from structrack.media.images import read_mask
+from structrack.media.masks import EncodedMask
+from structrack.media.video import FRAME_FOLDERS, ImageFolder, VideoFile
+from structrack.shapes import Shape
+from structrack_core.arrays import Array
+from structrack_core.geometry import Size
+
+LARGEST_WINDOW = (1600, 900)
+
+
+def mask_start(path: Path, frame_size: Size) -> Array:
+    mask = read_mask(path)
+    if mask.shape[::-1] != frame_size:
+        sizes = (*mask.shape[::-1], *frame_size)
+        raise ValueError("{}: the mask is {}x{}, but the frames are {}x{}".format(path, *sizes))
+    return mask
+
+
+def annotated_frames(file: Path, source: ImageFolder | VideoFile) -> range | None:
+    """The numbers of the frames that the file's rows describe, where frames can be counted."""
+    if isinstance(source, VideoFile):
+        return None
+    folder = source.files[0].absolute().parent
+    name = folder.parent.name if folder.name in FRAME_FOLDERS else folder.name
+    indices, _ = read_aligned(file, name, source.length)
+    return range(indices.start + 1, indices.stop + 1)
+
+
+def annotation_start(file: Path, row: int) -> Shape:
+    """The region in this row, from 1."""
+    rows = read_annotations(file)
+    if not 1 <= row <= len(rows):
+        raise ValueError(f"{file} has no row {row}; it has {len(rows)}. Choose one with --row")
+    found = rows[row - 1]
+    if found is None:
+        raise ValueError(f"{file}: the target is absent, or its box empty, in row {row}")
+    return found.decode() if isinstance(found, EncodedMask) else found
+
+
+def drawn_starts(image: Array) -> list[Shape]:
+    """Boxes that the user draws in a window."""
+    if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+        raise ValueError(
+            "no first region, and no display to draw one on; "
+            "give --box, --polygon, --mask or --annotation"
+        )
+    scale = min(1, LARGEST_WINDOW[0] / image.shape[1], LARGEST_WINDOW[1] / image.shape[0])
+    shown = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    title = "Drag a box and press Enter; press Enter again, or Esc, to track"
+    boxes: list[Shape] = []
+    while True:
+        x, y, width, height = cv2.selectROI(title, shown, showCrosshair=False, printNotice=False)
+        if not (width and height):
+            break
+        boxes.append((x / scale, y / scale, width / scale, height / scale))
+        cv2.rectangle(shown, (x, y), (x + width, y + height), (60, 220, 60), 2)
+    cv2.destroyAllWindows()
+    if not boxes:
+        raise ValueError("no box was drawn")
+    return boxes

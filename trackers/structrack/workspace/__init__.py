@@ -1,0 +1,1 @@
+"""VOT workspaces: we prepare them, drive the toolkit over them and check what it leaves."""

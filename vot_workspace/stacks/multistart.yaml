@@ -1,0 +1,8 @@
+title: A run from every anchor, as in VOT2020
+experiments:
+  multistart:
+    type: multistart
+    analyses:
+      - {type: multistart_eao_score, low: 115, high: 755}
+      - {type: multistart_average_ar}
+      - {type: multistart_eao_curve, high: 755}
