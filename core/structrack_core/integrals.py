@@ -39,3 +39,57 @@ def upright_means(integral: Array, rectangles: Array, origins: Array) -> Array:
             at = starts[n]
             row[n] = np.float32(np.int32(a[at] - b[at] - c[at] + d[at])) * scale
     return means
+
+
+@kernel
+def channel_integral(maps: Array) -> Array:
+    """(H+1)x(W+1)xC float32 integral images of HxWxC float32 maps."""
+    height, width, channels = maps.shape
+    integral = np.zeros((height + 1, width + 1, channels), np.float32)
+    running = np.empty(channels, np.float32)
+    for y in range(height):
+        running[:] = 0
+        for x in range(width):
+            values, above, here = maps[y, x], integral[y, x + 1], integral[y + 1, x + 1]
+            for channel in range(channels):
+                running[channel] += values[channel]
+                here[channel] = above[channel] + running[channel]
+    return integral
+
+
+@kernel
+def cell_sums(integral: Array, boxes: Array, grid: int) -> Array:
+    """N x grid x grid x C sums over the cells of Nx4 boxes, with fractions of pixels counted.
+
+    What lies outside the maps counts as 0.
+    """
+    height, width, channels = integral.shape[0] - 1, integral.shape[1] - 1, integral.shape[2]
+    sums = np.empty((len(boxes), grid, grid, channels), np.float32)
+    corners = np.empty((grid + 1, grid + 1, channels), np.float32)
+    for n in range(len(boxes)):
+        for i in range(grid + 1):
+            y = min(max(boxes[n, 1] + boxes[n, 3] * i / grid, 0), height)
+            row = min(int(y), height - 1)
+            for j in range(grid + 1):
+                x = min(max(boxes[n, 0] + boxes[n, 2] * j / grid, 0), width)
+                column = min(int(x), width - 1)
+                down, right = np.float32(y - row), np.float32(x - column)
+                a, b = integral[row, column], integral[row, column + 1]
+                c, d = integral[row + 1, column], integral[row + 1, column + 1]
+                corner = corners[i, j]
+                for k in range(channels):
+                    upper, lower = a[k] + right * (b[k] - a[k]), c[k] + right * (d[k] - c[k])
+                    corner[k] = upper + down * (lower - upper)
+        for i in range(grid):
+            for j in range(grid):
+                a, b, c, d = corners[i, j], corners[i, j + 1], corners[i + 1, j], corners[i + 1, j + 1]
+                cell = sums[n, i, j]
+                for k in range(channels):
+                    cell[k] = a[k] - b[k] - c[k] + d[k]
+    return sums
+
+
+@inline
+def cell_edge(start: float, length: float, index: int, cells: int, limit: int) -> int:
+    """The lattice line, from 0 to `limit`, nearest to the edge before cell `index` of a span."""
+    return min(max(int(start + length * index / cells + 0.5001), 0), limit)

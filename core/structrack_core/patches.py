@@ -93,3 +93,21 @@ def fill_box(box: RotatedBox, frame_size: Size) -> MaskPatch:
 def working_step(box: RotatedBox, largest_side: float) -> float:
     """Frame pixels per patch pixel: 1, or more where that keeps a large or long target cheap."""
     return max(1.0, box.side / largest_side, max(box.width, box.height) / (3 * largest_side))
+
+
+class View:
+    """An upright part of the frame, cut once at `step` frame pixels per pixel."""
+
+    def __init__(self, image: Image, box: Array, reach: Array | float, step: float) -> None:
+        """Covers `box` and `reach` more patch pixels each side; the box starts on a whole pixel."""
+        margin = np.ceil(np.broadcast_to(reach, 2))
+        size = np.ceil(box[2:] / step - 1e-6) + 2 * margin
+        self.step = step
+        self.box = np.concatenate([box[:2] - margin * step, size * step])
+        self.region = RotatedBox.from_box(self.box)
+        self.colour = crop(image, self.region, (int(size[0]), int(size[1])))
+        self.grey = cv2.cvtColor(self.colour, cv2.COLOR_BGR2GRAY)
+
+    def to_patch(self, boxes: Array) -> Array:
+        """Nx4 frame boxes in this view's pixels."""
+        return np.asarray((boxes - (self.box[0], self.box[1], 0, 0)) / self.step)

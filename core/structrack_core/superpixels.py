@@ -6,11 +6,15 @@ from skimage.segmentation import slic
 
 from structrack_core.arrays import Array, Image
 
+COMPACTNESS = 10.0
 
-def segment(patch: Image, count: int, compactness: float = 10.0) -> Array:
+
+def segment(patch: Image, count: int, iterations: int = 10) -> Array:
     """HxW int32 labels, from 0, of about `count` superpixels of a BGR patch."""
-    rgb = cv2.cvtColor(patch, cv2.COLOR_BGR2RGB)
-    labels = slic(rgb, n_segments=count, compactness=compactness, start_label=0)
+    lab = cv2.cvtColor(patch.astype(np.float32) / 255, cv2.COLOR_BGR2Lab)
+    # scikit-image scales the values to a range of 1; the compactness is in Lab units.
+    compactness = COMPACTNESS / max(float(np.ptp(lab)), 1.0)
+    labels = slic(lab, count, compactness, iterations, convert2lab=False, start_label=0)
     return np.asarray(labels, np.int32)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from structrack.options import CompressiveOptions, Options
+from structrack.options import CompressiveOptions, DeepStruckOptions, Options, StruckOptions
 
 if TYPE_CHECKING:
     from structrack.tracker import Tracker
@@ -20,12 +20,44 @@ class Preset(NamedTuple):
     needs: Literal["backbone", "mask"] | None = None  # model files
 
 
+_OBJECTNESS: dict[str, Any] = {"kalman": True, "straddling": 0.3, "edge_density": 0.4}
+
 PRESETS = {
     "fct": Preset("Fast Compressive Tracking", "compressive", CompressiveOptions()),
     "sct": Preset(
         "Structure-regularized Compressive Tracking, with rotated boxes",
         "compressive",
         CompressiveOptions(n1=150, n2=50, rotation=True, integration="quadtree"),
+    ),
+    "struck": Preset(
+        "Hare's Struck: Haar features, a Gaussian kernel, a box of fixed size",
+        "struck",
+        StruckOptions(features="haar", search="dense", learn_every=1),
+    ),
+    "rawstruck": Preset(
+        "Struck on HOG and histograms, with scale and aspect search", "struck", StruckOptions()
+    ),
+    "robstruck": Preset(
+        "rawstruck with the robust Kalman filter", "struck", StruckOptions(kalman=True)
+    ),
+    "objstruck": Preset("robstruck with objectness priors", "struck", StruckOptions(**_OBJECTNESS)),
+    "scaledeepstruck": Preset(
+        "objstruck with a deep SVM on 32 boxes round its best",
+        "struck",
+        DeepStruckOptions(sampling="local", **_OBJECTNESS),
+        "backbone",
+    ),
+    "m32beststruck": Preset(
+        "MBestStruck: objstruck with a deep SVM on 32 diverse boxes",
+        "struck",
+        DeepStruckOptions(**_OBJECTNESS),
+        "backbone",
+    ),
+    "m64beststruck": Preset(
+        "MBestStruck with 64 diverse boxes",
+        "struck",
+        DeepStruckOptions(m=64, diversity=0.0875, **_OBJECTNESS),
+        "backbone",
     ),
 }
 
