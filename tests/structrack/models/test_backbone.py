@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 
 import numpy as np
 import onnx
@@ -13,6 +11,7 @@ from structrack.models import backbone, resnet
 from structrack.models.backbone import Backbone
 
 OUTPUTS = ["layer1", "layer2", "layer3", "layer4", "pool"]
+CREATE = "from structrack.models.backbone import Backbone; Backbone(None, ['pool'])"
 
 
 @pytest.fixture(scope="module")
@@ -161,23 +160,14 @@ def test_bad_inputs_are_refused(tmp_path):
             network.run(bad)
 
 
-def run_offline(script, **variables):
-    environment = os.environ | {"HF_HUB_OFFLINE": "1"} | variables
-    script = f"import sys; from structrack.models.backbone import Backbone; {script}"
-    command = [sys.executable, "-c", script]
-    return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+def test_without_network_or_cache_the_error_says_how_to_supply_a_file(python, tmp_path):
+    empty = {"STRUCTRACK_CACHE": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+    run = python("-c", CREATE, env=empty | {"HF_HUB_OFFLINE": "1"})
+    assert "RuntimeError: Cannot download timm/resnet18.a1_in1k" in run.err
+    assert f"Copy {resnet.CACHE_NAME} into {tmp_path}" in run.err
 
 
-def test_without_network_or_cache_the_error_says_how_to_supply_a_file(tmp_path):
-    empty = str(tmp_path)
-    run = run_offline("Backbone(None, ['pool'])", STRUCTRACK_CACHE=empty, HF_HUB_CACHE=empty)
-    assert "RuntimeError: Cannot download timm/resnet18.a1_in1k" in run.stderr
-    assert f"Copy {resnet.CACHE_NAME} into {tmp_path}" in run.stderr
-
-
-def test_once_cached_neither_the_hub_nor_pytorch_is_loaded():
+def test_once_cached_neither_the_hub_nor_pytorch_is_loaded(python):
     resnet.resnet_file()
-    run = run_offline(
-        "Backbone(None, ['pool']); print({'huggingface_hub','torch'} & {*sys.modules})"
-    )
-    assert run.stdout.strip() == "set()", run.stderr
+    run = python("-c", f"{CREATE}; import sys; print(*sys.modules)")
+    assert not {"huggingface_hub", "torch"} & set(run.succeeded().split())

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 
@@ -54,4 +53,4 @@ def test_a_copied_entry_is_used_without_writing_to_the_cache():
     cache_folder().mkdir()
     (cache_folder() / "entry").write_text("copied")
     assert cached("entry", pytest.fail).read_text() == "copied"
-    assert os.listdir(cache_folder()) == ["entry"]
+    assert list(cache_folder().iterdir()) == [cache_folder() / "entry"]

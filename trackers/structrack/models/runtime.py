@@ -40,7 +40,13 @@ def open_session(graph: Path | bytes, provider: str, threads: int) -> onnxruntim
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(graph, options, [provider], enable_fallback=False)
+    session = onnxruntime.InferenceSession(
+        graph,
+        options,
+        [provider],
+        enable_fallback=False,
+        disabled_optimizers=["SkipLayerNormFusion"],  # slower than the two operators it replaces
+    )
     if provider not in session.get_providers():  # a missing driver is only a warning to it
         raise RuntimeError(f"{provider} is installed but failed to start; see the log above.")
     return session

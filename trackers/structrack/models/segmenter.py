@@ -49,8 +49,8 @@ class Segmenter:
     """Predicts masks of one target; the caller decides which to believe and to remember.
 
     Crops are uint8 BGR (size, size, 3). The memory holds `memories` frames: the first, the last
-    remembered, and every `spacing`-th one remembered before it. `export` is a folder to use in
-    place of the cached one.
+    remembered, and every `spacing`-th one remembered before it. `export` is a folder, made for
+    the same `size`, to use in place of the cached one.
     """
 
     def __init__(
@@ -60,7 +60,7 @@ class Segmenter:
         *,
         size: int = 256,
         memories: int = 4,
-        spacing: int = 1,
+        spacing: int = 4,
         precision: Literal["int8", "float32"] = "int8",
         export: Path | None = None,
     ) -> None:

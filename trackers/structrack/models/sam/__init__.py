@@ -1,1 +1,1 @@
-"""SAM 2.1 as ONNX graphs. Tracking uses `store`, `graphs` and `memory`; the rest needs PyTorch."""
+"""SAM 2.1 in ONNX. Tracking uses `store`, `graphs` and `memory`; the rest needs PyTorch."""

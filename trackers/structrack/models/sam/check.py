@@ -13,19 +13,20 @@ from transformers import Sam2VideoInferenceSession
 from structrack.models.runtime import Floats, normalise
 from structrack.models.segmenter import MAX_MEMORIES, Segmenter
 
-FRAMES = 4
 # The largest mean error of a mask's logits, relative to their spread. transformers rounds its
 # memories to bfloat16, so even float32 is not exact.
 TOLERANCES: dict[Literal["int8", "float32"], float] = {"float32": 0.005, "int8": 0.3}
 
 
-def check_export(sam: Any, folder: Path, frames: int = FRAMES) -> None:
+def check_export(sam: Any, folder: Path, frames: int = 4) -> None:
     """Raise RuntimeError unless both precisions track as `sam` does."""
     size = sam.image_size
     crops, box = _clip(size, frames)
     expected = _track_with_pytorch(sam, crops, box)
     for precision, tolerance in TOLERANCES.items():
-        segmenter = Segmenter(size=size, memories=MAX_MEMORIES, precision=precision, export=folder)
+        segmenter = Segmenter(
+            size=size, memories=MAX_MEMORIES, spacing=1, precision=precision, export=folder
+        )
         for index, (crop, reference) in enumerate(zip(crops, expected, strict=True)):
             prediction = segmenter.predict(crop) if index else segmenter.start(crop, box)
             # Candidates of near-equal score may swap places, so follow PyTorch's choice.
@@ -41,10 +42,10 @@ def check_export(sam: Any, folder: Path, frames: int = FRAMES) -> None:
 
 def _clip(size: int, frames: int) -> tuple[list[NDArray[np.uint8]], Floats]:
     """A pan across a photograph of a coffee cup, and the cup's first box."""
-    photograph = cv2.cvtColor(data.coffee(), cv2.COLOR_RGB2BGR)  # type: ignore[no-untyped-call]
+    photograph = cv2.cvtColor(data.coffee(), cv2.COLOR_RGB2BGR)
     views = (photograph[:, left : left + 400] for left in range(100, 100 - 6 * frames, -6))
     crops = [cv2.resize(view, (size, size), interpolation=cv2.INTER_AREA) for view in views]
-    box = np.array([70, 16, 242, 290], np.float32) * size / 400
+    box = (np.array([70, 16, 242, 290]) * size / 400).astype(np.float32)
     return [np.asarray(crop, np.uint8) for crop in crops], box
 
 

@@ -67,7 +67,7 @@ def _write_graph(
         input_names=list(inputs),
         dynamic_axes={key: {0: "length"} for key in free},
         opset_version=20,
-        dynamo=False,
+        dynamo=False,  # plain tracing is enough for these graphs, and takes seconds
     )
     quantize_dynamic(
         path,
@@ -79,6 +79,7 @@ def _write_graph(
 
 
 def main(weights: Path, size: int, folder: Path) -> None:
+    # Keep a failure's message clear of the libraries' deprecation notices.
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     torch.set_grad_enabled(False)

@@ -23,9 +23,11 @@ class Graphs(NamedTuple):
 @lru_cache(maxsize=2)
 def open_graphs(folder: Path, precision: str, provider: str, threads: int) -> Graphs:
     """Sessions hold no state between runs, so the trackers of a process share them."""
-    sessions = {
-        name: open_session(folder / f"{name}.{precision}.onnx", provider, threads)
-        for name in ("image_encoder", "memory_attention", "mask_decoder", "memory_encoder")
-    }
+    names = ("image_encoder", "memory_attention", "mask_decoder", "memory_encoder")
+    files = {name: folder / f"{name}.{precision}.onnx" for name in names}
+    for path in (*files.values(), folder / "embeddings.npz"):
+        if not path.is_file():
+            raise RuntimeError(f"{folder} lacks {path.name}. Copy it again, or delete the folder.")
+    sessions = {name: open_session(path, provider, threads) for name, path in files.items()}
     with np.load(folder / "embeddings.npz") as embeddings:
         return Graphs(**sessions, **embeddings)

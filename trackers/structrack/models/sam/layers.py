@@ -24,13 +24,14 @@ def tokens(planes: Tensor) -> Tensor:
     return planes.flatten(2).transpose(1, 2)
 
 
-def nested_order(side: int, levels: int) -> Tensor:
-    """Raster indices of a square grid, ordered so that 2x2 cells are runs, `levels` times over.
+def unrolled_order(side: int, levels: int) -> Tensor:
+    """Raster indices of a square grid, sorted by place in a 2x2 cell, `levels` times over.
 
-    In this order a window is a slice, and 2x2 pooling or upscaling needs no transposition.
+    The four quarters of the result are the four corners of each cell, and each quarter is
+    unrolled in turn. Pooling and windows then need only a reshape.
     """
-    order = torch.arange(side * side).reshape(side, side, 1)
+    order = torch.arange(side * side).reshape(1, side, side)
     for _ in range(levels):
         side //= 2
-        order = order.reshape(side, 2, side, 2, -1).transpose(1, 2).flatten(2)
+        order = order.reshape(-1, side, 2, side, 2).permute(0, 2, 4, 1, 3)
     return order.flatten()

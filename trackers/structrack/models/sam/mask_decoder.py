@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from structrack.models.sam.layers import linear, nested_order
+from structrack.models.sam.layers import linear, unrolled_order
 
 
 class MaskDecoder(nn.Module):
@@ -21,10 +21,10 @@ class MaskDecoder(nn.Module):
         self.pointer = sam.object_pointer_proj
         self.position = sam.get_image_wide_positional_embeddings()
         self.side = sam.image_size // 4
-        self.raster_order = nested_order(self.side, levels=3).argsort()
-        self.order = nested_order(self.side // 4, levels=1)
-        self.upscale8 = _upscaling(self.decoder.upscale_conv1)
-        self.upscale4 = _upscaling(self.decoder.upscale_conv2)
+        self.raster_order = unrolled_order(self.side, levels=3).argsort()
+        self.order = unrolled_order(self.side // 4, levels=1)
+        self.upscale8 = _Upscaling(self.decoder.upscale_conv1)
+        self.upscale4 = _Upscaling(self.decoder.upscale_conv2)
 
     def forward(
         self, features: Tensor, stride8: Tensor, stride4: Tensor, points: Tensor, labels: Tensor
@@ -38,10 +38,10 @@ class MaskDecoder(nn.Module):
         )
         object_token, iou_token, *mask_tokens = queries[0, :, :6].split(1, dim=1)
 
-        x = self.upscale8(features[0][:, self.order]).reshape(stride8.shape) + stride8
+        x = self.upscale8(features[0][:, self.order]) + stride8
         norm = decoder.upscale_layer_norm
         x = gelu(torch.layer_norm(x, norm.normalized_shape, norm.weight, norm.bias, norm.eps))
-        x = gelu(self.upscale4(x).reshape(stride4.shape) + stride4)
+        x = gelu(self.upscale4(x) + stride4)
         heads = zip(decoder.output_hypernetworks_mlps, mask_tokens, strict=True)
         filters = torch.cat([head(token) for head, token in heads], dim=1)
         logits = (x[0] @ filters[0].T)[self.raster_order].T
@@ -60,6 +60,13 @@ class MaskDecoder(nn.Module):
         return torch.add(kinds[labels + 1], position * (labels >= 0)[:, None])
 
 
-def _upscaling(convolution: Any) -> nn.Linear:
-    """A 2x2 transposed convolution as a linear layer from each token to its four children."""
-    return linear(convolution.weight.permute(2, 3, 1, 0).flatten(0, 2), convolution.bias.repeat(4))
+class _Upscaling(nn.Module):
+    """A 2x2 transposed convolution of unrolled tokens, (1, N, C) to (1, 4 * N, D)."""
+
+    def __init__(self, convolution: Any) -> None:
+        super().__init__()
+        kernels = convolution.weight.permute(2, 3, 1, 0).flatten(0, 1)
+        self.corners = nn.ModuleList(linear(kernel, convolution.bias) for kernel in kernels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat([corner(x) for corner in self.corners], dim=1)

@@ -20,8 +20,8 @@ class _Rotation(nn.Module):
         super().__init__()
         attention = sam.memory_attention
         cos, sin = attention.rotary_emb(sam.no_memory_embedding, attention.position_ids)
-        self.cos = torch.cat([cos[0, :, ::2], cos[0, :, ::2]], dim=1)
-        self.sin = torch.cat([-sin[0, :, ::2], sin[0, :, ::2]], dim=1)
+        self.cos = nn.Buffer(torch.cat([cos[0, :, ::2], cos[0, :, ::2]], dim=1))
+        self.sin = nn.Buffer(torch.cat([-sin[0, :, ::2], sin[0, :, ::2]], dim=1))
 
     @staticmethod
     def reorder(projection: Any) -> nn.Linear:
@@ -29,7 +29,7 @@ class _Rotation(nn.Module):
         return linear(projection.weight[order], projection.bias[order])
 
     def forward(self, x: Tensor) -> Tensor:
-        first, second = x.split(self.cos.shape[1] // 2, dim=-1)
+        first, second = torch.split(x, self.cos.shape[1] // 2, dim=-1)
         return x * self.cos + torch.cat([second, first], dim=-1) * self.sin
 
 
@@ -76,7 +76,8 @@ class MemoryEncoder(nn.Module):
         """
         sam = self.sam
         oldest = sam.config.max_object_pointers_in_encoder - 1
-        sines = get_1d_sine_pe(torch.arange(1, oldest + 1) / oldest, sam.hidden_dim)
+        fractions = torch.arange(1, oldest + 1) / oldest
+        sines = get_1d_sine_pe(fractions, sam.hidden_dim)  # type: ignore[no-untyped-call]
         pointer_ages = sam.temporal_positional_encoding_projection_layer(sines)[:, None, None]
         bias = self._keys(torch.zeros(1, 1, sam.mem_dim))
         image, pointer = (
