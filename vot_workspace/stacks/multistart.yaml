@@ -4,5 +4,5 @@ experiments:
     type: multistart
     analyses:
       - {type: multistart_eao_score, low: 115, high: 755}
-      - {type: multistart_average_ar}
-      - {type: multistart_eao_curve, high: 755}
+      - {type: multistart_average_ar, name: AR}
+      - {type: multistart_eao_curve, name: EAO curve, high: 755}

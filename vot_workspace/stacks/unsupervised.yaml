@@ -5,4 +5,4 @@ experiments:
     repetitions: 1
     analyses:
       - {type: average_accuracy, name: Average overlap, burnin: 1}
-      - {type: average_success_plot}
+      - {type: average_success_plot, name: Success}

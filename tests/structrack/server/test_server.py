@@ -213,6 +213,7 @@ START = (10, 20, 30, 40)
 @pytest.mark.parametrize(
     ("body", "arguments", "reply"),
     [
+        ("return -1.5e-05, 2, 3, 4", "Own()", ((np.float32(-1.5e-05), 2, 3, 4), 1)),
         (LOST, "Own()", ((1, 2, 3, 4), 0.25)),
         (LOST, "Own, long_term=True", (ABSENT, 0.25)),
         ("return True, [5, 6, 7, 8]", "Own(), channel='ir'", ((5, 6, 7, 8), 1)),

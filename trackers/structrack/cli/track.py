@@ -101,12 +101,14 @@ def track(
     """
     import numpy as np
 
+    from structrack.media.allocator import reuse_frame_memory
     from structrack.tracking import run
 
     if debug and not render:
         raise click.UsageError("--debug draws into the video of --render; give that too")
     if row and not annotations:
         raise click.UsageError("--row needs an --annotation file")
+    reuse_frame_memory()
     request = run.Request(
         source,
         tracker,

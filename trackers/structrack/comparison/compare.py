@@ -35,12 +35,14 @@ def compare(directory: Path, references: list[str], attributes: Path | None = No
     official = run_analysis_and_report(root, trackers, analysed, name) if analysed else {}
     if not analysed:
         notes.append("This stack defines no analysis; its challenge's server scores the archive.")
+    longest = max(map(len, workspace.dataset))
     for experiment, scores in official.items():
         notes += [
-            f"{experiment}: EAO is n/a where no run is longer than {score.analysis.low} frames, "
-            "the `low` of the stack."
+            f"{experiment}: EAO means something only for runs longer than {score.analysis.low} "
+            "frames, the stack's `low`."
             for score in scores
-            if score.name == "EAO" and any(map(math.isnan, score.values))
+            if score.name == "EAO"
+            and (longest <= score.analysis.low or any(map(math.isnan, score.values)))
         ]
     sections = [
         build_section(

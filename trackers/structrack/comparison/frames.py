@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from vot.experiment.multirun import SupervisedExperiment, UnsupervisedExperiment
 from vot.experiment.multistart import find_anchors
-from vot.region import RegionType, Special, calculate_overlaps
+from vot.region import Rectangle, Special, calculate_overlaps
 from vot.tracker.results import Trajectory
 
 from structrack.comparison.bootstrap import Statistic, mean, ratio, total
@@ -77,15 +77,14 @@ def _frames(
 
 
 def _centres(regions: list[Any]) -> Array:
-    """Nx2; NaN where there is no region."""
-    return np.array(
-        [
-            (np.nan, np.nan)
-            if isinstance(region, Special) or region.is_empty()
-            else region.convert(RegionType.RECTANGLE).center()
-            for region in regions
-        ]
-    )
+    """Nx2 centres of the upright bounds; NaN where there is no region."""
+    centres = np.full((len(regions), 2), np.nan)
+    for centre, region in zip(centres, regions, strict=True):
+        if region.is_empty():
+            continue
+        is_box = isinstance(region, Rectangle)  # whose `bounds` are rounded
+        centre[:] = region.center() if is_box else np.reshape(region.bounds(), (2, 2)).mean(axis=0)
+    return centres
 
 
 def _scored(sequences: list[Array]) -> list[Array]:

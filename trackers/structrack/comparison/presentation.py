@@ -11,13 +11,14 @@ from structrack.comparison.plots import plot_one_pass
 from structrack.comparison.tables import Section, Table
 
 STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; margin: 2em auto; max-width: 72em; padding: 0 1em }
+body { font: 15px/1.45 system-ui, sans-serif; margin: 2em auto; max-width: 96em; padding: 0 1em }
 div { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { border-bottom: 1px solid #ddd; padding: .3em .7em; text-align: right; white-space: nowrap }
 th:first-child { padding-left: 0; text-align: left }
 small { color: #666; display: block }
-img { max-width: 100% }
+td { vertical-align: top }
+img { margin-top: 1.5em; width: min(100%, 72em) }
 """
 
 

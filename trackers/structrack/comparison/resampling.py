@@ -63,8 +63,8 @@ class Resampling:
         lengths = np.arange(analysis.high + 1)
         terms = np.zeros((len(self._sequences), 3, len(lengths)))
         for (overlap_sums, runs, reached), sequence in zip(terms, self._sequences, strict=True):
-            bounds = sequence.size if analysis.eaocurve.bounded else None
             for trajectory in self._experiment.gather(self._tracker, sequence):
+                bounds = sequence.size if analysis.eaocurve.bounded else None
                 overlaps = calculate_overlaps(trajectory.regions(), sequence.groundtruth(), bounds)
                 ends, starts = supervised.locate_failures_inits(trajectory.regions())
                 for start, end in zip(starts, [*ends, None], strict=False):
@@ -81,7 +81,7 @@ class Resampling:
         curves = analysis.prcurve.curves
         (confidences,) = curves.thresholds.dependencies()
         thresholds = curves.thresholds.aggregate(self._tracker, None, self._each(confidences))
-        rows = self._each(curves, Grid.scalar([thresholds]))
+        rows = self._each(curves, Grid.scalar(thresholds))
         terms = np.array([np.ravel(points) for points, _ in rows]) / len(rows)
 
         def at_best_threshold(sums: Array, output: int) -> Array:

@@ -25,8 +25,9 @@ def run_demo(directory: Path, trackers: list[str], note: Callable[[str], None]) 
     if not (root / "stacks" / STACK.name).exists() and any(root.glob("*")):
         raise ValueError(f"{root} holds other files; give the demo a folder of its own")
     trackers = trackers or [name for name in TRACKERS if name in structrack.names()]
+    prepare_workspace(root, str(STACK))
     note(f"Rendering {len(SCENES)} sequences in {root}")
-    prepare_workspace(root, str(STACK), (_rendered(root, name) for name in SCENES))
+    prepare_workspace(root, sequences=[_rendered(root, name) for name in SCENES])
     workspace = load_workspace(root)
 
     def evaluate(tracker: str) -> None:

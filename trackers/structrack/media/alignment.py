@@ -13,9 +13,12 @@ OTB_RANGES = {
     "freeman4": (1, 283),
     "tiger1": (6, 354),
 }
+ADVICE = "give each frame a row, with NaN where the target is absent"
 
 
-def read_aligned(file: Path, sequence: str, frame_count: int) -> tuple[range, list[Annotation]]:
+def read_aligned(
+    file: Path, sequence: str, frame_count: int, advice: str = ADVICE
+) -> tuple[range, list[Annotation]]:
     """The indices of the sequence's frames, and their annotations.
 
     A file of one row, as in test sets, annotates only the first frame.
@@ -28,8 +31,5 @@ def read_aligned(file: Path, sequence: str, frame_count: int) -> tuple[range, li
         if len(rows) == frame_count and file.name.startswith("groundtruth_rect"):
             return range(first - 1, last), rows[first - 1 : last]
     if len(rows) not in (1, frame_count):
-        raise ValueError(
-            f"{file} has {len(rows)} rows for {frame_count} frames; "
-            "give each frame a row, with NaN where the target is absent"
-        )
+        raise ValueError(f"{file} has {len(rows)} rows for {frame_count} frames; {advice}")
     return range(frame_count), rows

@@ -16,9 +16,9 @@ Annotation = Box | Array | EncodedMask | None  # the array is an Nx2 polygon; No
 
 NUMBER = re.compile(r"[-+]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 MAX_COORDINATE = 1e7
-# Column names that a header may give, in any order. The last three are two opposite corners.
+# Column names that a header may give, in any order.
 SIZE_COLUMNS = ("x y w h", "x y width height", "left top width height", "left top w h")
-CORNER_COLUMNS = ("xmin ymin xmax ymax", "left top right bottom", "x1 y1 x2 y2")
+CORNER_COLUMNS = ("xmin ymin xmax ymax", "left top right bottom", "x1 y1 x2 y2", "x0 y0 x1 y1")
 CENTRE_COLUMNS = ("cx cy w h", "cx cy width height", "xcenter ycenter width height")
 POLYGON_COLUMNS = ("x1 y1 x2 y2 x3 y3 x4 y4",)
 
@@ -37,7 +37,8 @@ def read_annotations(path: Path) -> list[Annotation]:
             if not any(fields):
                 continue
             if not annotations and _is_heading(fields):
-                header = [re.sub(r"\(.*|[\W_]", "", field.lower()) for field in fields]
+                if not _layout(header):  # a row of units may follow the names
+                    header = [re.sub(r"\(.*|[\W_]", "", field.lower()) for field in fields]
                 continue
             if "frame" in header and len(fields) == len(header):
                 frame = _number(fields[header.index("frame")])
@@ -104,7 +105,7 @@ def _is_heading(fields: list[str]) -> bool:
 
 def _number(field: str) -> float:
     if not NUMBER.fullmatch(field):
-        raise ValueError(f"{field[:40]!r} is not a number")
+        raise ValueError(f"{field[:40]!r} is not a number" if field else "a number is missing")
     value = float(field.replace(",", "."))
     if abs(value) > MAX_COORDINATE:
         raise ValueError(f"{field[:40]} is not a pixel coordinate")
@@ -116,7 +117,13 @@ def _region(fields: list[str], header: list[str]) -> Annotation:
         return _mask(fields)
     if fields == ["0"]:  # the toolkit's code for an unknown position
         return None
-    layout, fields = _named_columns(fields, header)
+    if layout := _layout(header):
+        if len(fields) > len(header):
+            raise ValueError(f"{len(fields)} columns under a header of {len(header)}")
+        cells = dict(zip(header, fields, strict=False))
+        fields = [cells.get(name, "") for name in layout.split()]
+        if "frame" in cells and not any(fields):  # pandas saves NaN as nothing
+            return None
     _refuse_thousands(fields)
     values = [_number(field) for field in fields]
     if values and all(map(math.isnan, values)):
@@ -138,15 +145,11 @@ def _region(fields: list[str], header: list[str]) -> Annotation:
     return _polygon(np.reshape(values, (-1, 2)))
 
 
-def _named_columns(fields: list[str], header: list[str]) -> tuple[str | None, list[str]]:
-    """The region's fields in their usual order, if the header names them."""
-    for layout in (*POLYGON_COLUMNS, *SIZE_COLUMNS, *CORNER_COLUMNS, *CENTRE_COLUMNS):
-        if set(layout.split()) <= set(header) and "x5" not in header:
-            columns = [header.index(name) for name in layout.split()]
-            if not max(columns) < len(fields) <= len(header):
-                raise ValueError(f"{len(fields)} columns under a header of {len(header)}")
-            return layout, [fields[column] for column in columns]
-    return None, fields
+def _layout(header: list[str]) -> str | None:
+    """The names of the region's columns, if the header has a known set of them."""
+    layouts = (*POLYGON_COLUMNS, *SIZE_COLUMNS, *CORNER_COLUMNS, *CENTRE_COLUMNS)
+    found = (layout for layout in layouts if set(layout.split()) <= set(header))
+    return None if "x5" in header else next(found, None)
 
 
 def _refuse_thousands(fields: list[str]) -> None:

@@ -1,7 +1,9 @@
 """Image files and folders of them."""
 
 import io
+import itertools
 import re
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -9,8 +11,10 @@ import imagesize  # type: ignore[import-untyped]
 import numpy as np
 
 from structrack_core.arrays import Array
+from structrack_core.geometry import Size
 
 MAX_PIXELS = 2**27  # 134 megapixels, four times 8K
+HEAD_BYTES = 256  # holds the size, unless metadata comes first
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
 
 
@@ -19,16 +23,21 @@ def check_pixel_limit(path: str | Path, width: int, height: int) -> None:
         raise ValueError(f"{path}: {width}x{height} is over the limit of {MAX_PIXELS:,} pixels")
 
 
+def _stated_size(data: bytes) -> Size | None:
+    width, height = imagesize.get(io.BytesIO(data), exif_rotation=False)
+    return (width, height) if min(width, height) > 0 else None
+
+
+_size_in_head = lru_cache(maxsize=1)(_stated_size)  # a sequence's frames begin alike
+
+
 def read_image(path: str | Path, flags: int = cv2.IMREAD_COLOR) -> Array:
     """HxWx3 uint8 BGR, whatever the file's depth and channels, unless `flags` says otherwise."""
     with io.FileIO(path) as file:
         data = file.readall()
     if not data:
         raise ValueError(f"{path}: the image file is empty")
-    try:
-        width, height = imagesize.get(io.BytesIO(data), exif_rotation=False)
-    except ValueError:
-        width = height = -1
+    width, height = _size_in_head(data[:HEAD_BYTES]) or _stated_size(data) or (0, 0)
     check_pixel_limit(path, width, height)
     # Unlike imread, imdecode refuses a truncated JPEG instead of filling it with grey.
     image = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if width > 0 else None
@@ -76,3 +85,18 @@ def list_images(folder: Path) -> list[Path]:
         )
     frames = series[0] if series else [paths[0] for paths in families.values()]
     return sorted(frames, key=natural_order)
+
+
+def missing_images(frames: list[Path]) -> dict[Path, Path]:
+    """For each frame that follows a gap in the numbering, the first file of that gap.
+
+    Frames that are not mostly consecutive, such as every tenth or timestamped ones, have no gaps.
+    """
+    numbered = [(frame, re.search(r"[0-9]+(?=[^0-9]*$)", frame.stem)) for frame in frames]
+    gaps = {}
+    for (before, digits), (after, later) in itertools.pairwise(numbered):
+        if digits and later and int(later[0]) > int(digits[0]) + 1:
+            expected = str(int(digits[0]) + 1).zfill(len(digits[0]))
+            stem = before.stem[: digits.start()] + expected + before.stem[digits.end() :]
+            gaps[after] = before.with_name(stem + before.suffix)
+    return gaps if len(gaps) <= len(frames) / 4 else {}

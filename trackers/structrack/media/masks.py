@@ -22,9 +22,10 @@ class EncodedMask:
     @classmethod
     def encode(cls, patch: MaskPatch) -> Self:
         height, width = patch.pixels.shape
-        changes = np.flatnonzero(np.diff(patch.pixels.ravel() != 0, prepend=False))
-        runs = np.diff(changes, prepend=0, append=width * height)
-        return cls(patch.x, patch.y, width, height, runs)
+        inside = patch.pixels.ravel() != 0
+        changes = (inside[1:] != inside[:-1]).nonzero()[0] + 1
+        ends = np.concatenate(([0, 0] if inside[0] else [0], changes, [inside.size]))
+        return cls(patch.x, patch.y, width, height, ends[1:] - ends[:-1])
 
     def decode(self) -> MaskPatch:
         pixels = np.zeros(self.width * self.height, np.uint8)

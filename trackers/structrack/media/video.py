@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import cv2
 
-from structrack.media.images import check_pixel_limit, list_images, read_image
+from structrack.media.images import check_pixel_limit, list_images, missing_images, read_image
 from structrack_core.arrays import Array
 
 DEFAULT_FPS = 30.0
@@ -35,7 +35,10 @@ class ImageFolder:
         self.length = len(self.files)
 
     def frames(self, first: int = 1, last: int | None = None) -> Iterator[Frame]:
+        missing = missing_images(self.files)
         for number, file in enumerate(self.files[first - 1 : last], start=first):
+            if number > first and file in missing:
+                raise ValueError(f"{missing[file]} is missing; restore it or renumber the frames")
             yield Frame(number, read_image(file))
 
 

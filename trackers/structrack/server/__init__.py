@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 import structrack
+from structrack.media.allocator import reuse_frame_memory
 from structrack.media.images import read_image
-from structrack.server.binding import from_trax, to_trax, trax
+from structrack.server.binding import from_trax, reply_sender, trax
 from structrack.server.streams import protected_streams
 from structrack.server.target import Target, Trackable
 
@@ -39,6 +40,7 @@ def serve(
     def new_target() -> Target:
         return Target(tracker if ready_made else factory(**options), long_term)
 
+    reuse_frame_memory()
     with protected_streams() as log:
         targets = [new_target()]  # before the handshake, where the toolkit counts no time
         gc.freeze()  # a full collection of numba's objects would stall some frame
@@ -51,7 +53,7 @@ def serve(
         )
         try:
             _answer_requests(server, channel, targets, new_target)
-        except trax.TraxException:
+        except (trax.TraxException, BrokenPipeError):
             raise ConnectionError("the TraX client went away or sent no valid request") from None
         except Exception as error:
             reason = f"{type(error).__name__}: {error}"
@@ -66,6 +68,7 @@ def _answer_requests(
     server: Any, channel: str, targets: list[Target], new_target: Callable[[], Target]
 ) -> None:
     """`targets` grows to the most objects followed at once, and is reused at each start."""
+    send = reply_sender(server)
     followed: list[Target] = []
     while (request := server.wait()).type != trax.TraxStatus.QUIT:
         image = read_image(request.image[channel].path())
@@ -77,4 +80,4 @@ def _answer_requests(
                 targets.append(new_target())
             followed.append(targets[len(followed)])
             replies.append(followed[-1].start(image, from_trax(region)))
-        server.status([(to_trax(shape), {"confidence": f"{p:.4g}"}) for shape, p in replies])
+        send(replies)

@@ -7,13 +7,13 @@ import numpy as np
 
 from structrack.regions import RegionError, parse_region
 from structrack.result import Result
+from structrack.server.binding import Reply
 from structrack.shapes import Shape, answer, as_region
 from structrack.tracker import Tracker
 from structrack_core.arrays import Array
 from structrack_core.geometry import Size
 from structrack_core.patches import MaskPatch
 
-Reply = tuple[Shape | None, float]  # the region (None: absent) and the confidence
 ABSENT: Reply = (None, 0.0)
 
 

@@ -16,7 +16,7 @@ LOST, SUPERPIXELS, CANDIDATES, FILTER = (
     (160, 160, 160),
     (255, 255, 255),
     (0, 230, 255),
-    (255, 90, 0),
+    (255, 140, 40),
 )
 SUBPIXEL_BITS = 4
 
@@ -42,7 +42,9 @@ def draw_internals(image: Array, internals: Sequence[Internals]) -> None:
     }
     for line, (name, (colour, outlines)) in enumerate(layers.items(), start=1):
         if outlines:
-            _outline(image, outlines, colour, 2 if name == "filter" else 1)
+            _outline(
+                image, outlines, colour, 5 if name == "filter" else 1
+            )  # shows under the result
             _write(image, name, 4, 15 * line * _unit(image), colour)
 
 

@@ -104,6 +104,7 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
                     raise ValueError(f"{request.source}, frame {number}: {error}") from None
             for file, target, result in zip(files, targets, results, strict=True):
                 file.write(form.row(number, target, result))
+                file.flush()  # a reader of the pipe, or whoever killed us, gets every row
             if video:
                 video.write(draw(image, results))
     if number < expected - max(2, expected // 100):  # the count is an estimate

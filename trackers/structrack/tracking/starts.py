@@ -32,7 +32,7 @@ def annotated_frames(file: Path, source: ImageFolder | VideoFile) -> range | Non
         return None
     folder = source.files[0].absolute().parent
     name = folder.parent.name if folder.name in FRAME_FOLDERS else folder.name
-    indices, _ = read_aligned(file, name, source.length)
+    indices, _ = read_aligned(file, name, source.length, advice="choose a row with --row")
     return range(indices.start + 1, indices.stop + 1)
 
 

@@ -11,6 +11,7 @@ from structrack.workspace.config import Config
 from structrack.workspace.jobs import Job, Outcome, run_job
 from structrack.workspace.registry import Entry, entry_of, register, registered, sweep
 from structrack.workspace.results import settings_of
+from structrack.workspace.stacks import read_stack
 from structrack.workspace.toolkit import find_trackers, load_workspace
 
 
@@ -47,7 +48,15 @@ def plan_evaluation(
 ) -> Plan:
     """A job for each tracker, experiment and sequence; all experiments and sequences by default."""
     workspace = load_workspace(directory)
-    trackers = {t.reference: settings_of(t) for t in find_trackers(workspace, references)}
+    found = find_trackers(workspace, references)
+    trackers = {tracker.reference: settings_of(tracker) for tracker in found}
+    if read_stack(Config.read(directory)).short_term:
+        for tracker, settings in trackers.items():
+            if settings.get("long_term"):
+                raise ValueError(
+                    f"{tracker} reports absence, which this stack counts as a failure; "
+                    "remove long_term=True from its entry in trackers.ini"
+                )
     chosen = _chosen("sequence", sequences, {item.name: item for item in workspace.dataset})
     # Longest first, so that no core waits at the end for one long job.
     chosen.sort(key=lambda name: -_length(workspace.dataset[name]))

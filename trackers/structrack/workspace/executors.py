@@ -47,6 +47,7 @@ def cluster_executor(scheduler: str) -> Iterator[Executor]:
     distributed = import_module("distributed")  # an extra
 
     try:
+        distributed.comm.get_address_host_port(scheduler)  # a client would hang on a malformed one
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ConnectionError(f"no Dask scheduler at {scheduler}: {error}") from None

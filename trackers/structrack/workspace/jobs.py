@@ -51,9 +51,12 @@ def run_job(job: Job) -> Outcome:
         outcomes = [_complete(job, tracker, experiment, sequence) for sequence in sequences]
         return max(outcomes, key=lambda outcome: outcome.status == "ran")
     except TrackerException as error:
+        output = error.log or ""
         with experiment.log(tracker.identifier) as log:
-            log.write(ascii(error) if error.log is None else error.log)
-        return Outcome(job, "failed", f"{error} (output in {log.name})")
+            log.write(output)
+        # A tracker that dies before the handshake can say why only in its last line.
+        said = [] if "@@TRAX:hello" in output else output.strip().splitlines()[-2:-1]
+        return Outcome(job, "failed", f"{': '.join([str(error), *said])} (output in {log.name})")
     except Exception as error:
         return Outcome(job, "failed", f"{type(error).__name__}: {error}")
 

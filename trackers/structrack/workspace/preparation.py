@@ -1,20 +1,21 @@
 """Makes a workspace, or completes an existing one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from vot.dataset import download_dataset
 from vot.utilities import read_properties
 
 import structrack
-from structrack.workspace.config import REGISTRY, Config, usable_path
+from structrack.workspace.config import REGISTRY, Config, read_yaml, usable_path
 from structrack.workspace.layouts import Sequence
 from structrack.workspace.registry import Entry, register
-from structrack.workspace.sequences import add_anchors, add_sequence, check_sequence, listed
+from structrack.workspace.sequences import add_anchors, add_sequence, check_sequences, listed
 from structrack.workspace.stacks import (
     DEFAULT_STACK,
     StackFile,
     copy_local_stacks,
+    find_stack,
     read_stack,
     stack_reference,
 )
@@ -23,7 +24,7 @@ from structrack.workspace.stacks import (
 def prepare_workspace(
     directory: Path,
     stack_name: str | None = None,
-    sequences: Iterable[Sequence] = (),
+    sequences: Collection[Sequence] = (),
     download: bool = True,
     note: Callable[[str], None] = lambda _: None,
 ) -> Config:
@@ -31,10 +32,18 @@ def prepare_workspace(
 
     A workspace left without sequences gets its stack's official dataset, if `download` allows.
     """
-    config = _configure(usable_path(directory), stack_name, note)
+    root = usable_path(directory)
+    config = Config.read(root) if (root / "config.yaml").exists() else None
+    if config and not stack_name:
+        check_sequences(sequences, read_stack(config))
+    else:
+        stack_name = stack_name or DEFAULT_STACK
+        check_sequences(sequences, StackFile(read_yaml(find_stack(stack_name))))
+        config = _set_stack(
+            config or Config(root, {"registry": [f"./{REGISTRY}"]}), stack_name, note
+        )
     stack = read_stack(config)
     for sequence in sequences:
-        check_sequence(sequence, stack)
         name = add_sequence(config.sequences, sequence, stack)
         note(f"sequence {name}" + ("" if name == sequence.name else f" (from {sequence.name!r})"))
     downloading = download and "dataset" in stack.content and not listed(config.sequences)
@@ -57,12 +66,9 @@ def _has_results(root: Path) -> bool:
     return any(path.is_file() for path in (root / "results").rglob("*"))
 
 
-def _configure(root: Path, stack_name: str | None, note: Callable[[str], None]) -> Config:
-    is_new = not (root / "config.yaml").exists()
-    config = Config(root, {"registry": [f"./{REGISTRY}"]}) if is_new else Config.read(root)
-    if stack_name is None and not is_new:
-        return config
-    reference, text = stack_reference(stack_name or DEFAULT_STACK)
+def _set_stack(config: Config, stack_name: str, note: Callable[[str], None]) -> Config:
+    root, is_new = config.root, "stack" not in config.values
+    reference, text = stack_reference(stack_name)
     if not is_new and config.values["stack"] != reference and _has_results(root):
         raise ValueError(
             f"{root} has results for the stack {config.values['stack']}; "

@@ -5,11 +5,11 @@ import re
 import shutil
 import tempfile
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from vot.dataset import load_sequence
-from vot.region import Special
 
 from structrack.media.annotations import format_annotation
 from structrack.media.images import read_image, write_image
@@ -41,8 +41,16 @@ def listed(folder: Path) -> list[str]:
     return [line.strip() for line in lines if line.strip()]
 
 
-def check_sequence(sequence: Sequence, stack: StackFile) -> None:
+def check_sequences(sequences: Collection[Sequence], stack: StackFile) -> None:
     """Refuse now what would stop the toolkit in the middle of a run."""
+    for name, count in Counter(plain_name(sequence.name) for sequence in sequences).items():
+        if count > 1:
+            raise ValueError(f"two sequences would be called {name}; import one with --name")
+    for sequence in sequences:
+        _check_sequence(sequence, stack)
+
+
+def _check_sequence(sequence: Sequence, stack: StackFile) -> None:
     objects = [rows for name, rows in sequence.objects.items() if not name.startswith("_")]
     if any(rows[0] is None for rows in objects):
         raise ValueError(f"{sequence.name}: a target is absent in the first frame")
@@ -111,23 +119,33 @@ def _annotation_files(sequence: Sequence, stack: StackFile) -> dict[str, str]:
 
 def _add_frames(folder: Path, frames: list[Path] | Path) -> str:
     """Link the frames where the toolkit can read them as they are. Returns their suffix."""
-    folder.mkdir()
     if isinstance(frames, Path):
+        folder.mkdir()
         for number, image in VideoFile(frames).frames():
             write_image(folder / f"{number:08d}.jpg", image)
         return ".jpg"
     read_image(frames[0])  # the toolkit reads this one without any check
     suffix = LINKABLE.get(frames[0].suffix.lower(), ".png")
-    for number, frame in enumerate(frames, start=1):
-        link = folder / f"{number:08d}{suffix}"
+    *names, following = (f"{number + 1:08d}{suffix}" for number in range(len(frames) + 1))
+    source = frames[0].parent.resolve()
+    is_ready = names == [frame.name for frame in frames] and not (source / following).exists()
+    if is_ready and _link(folder, source):  # one link, where LaSOT would take millions
+        return suffix
+    folder.mkdir()
+    for name, frame in zip(names, frames, strict=True):
         if LINKABLE.get(frame.suffix.lower()) != suffix:
-            write_image(link, read_image(frame))
-            continue
-        try:
-            link.symlink_to(frame.resolve())
-        except OSError:  # a file system, or a Windows account, without links
-            shutil.copyfile(frame, link)
+            write_image(folder / name, read_image(frame))
+        elif not _link(folder / name, source / frame.name):
+            shutil.copyfile(frame, folder / name)
     return suffix
+
+
+def _link(link: Path, target: Path) -> bool:
+    try:
+        link.symlink_to(target, target.is_dir())
+    except OSError:  # a file system, or a Windows account, without links
+        return False
+    return True
 
 
 def add_anchors(folder: Path) -> None:
@@ -139,7 +157,7 @@ def add_anchors(folder: Path) -> None:
     if (folder / "anchor.value").exists():
         return
     truth = load_sequence(str(folder)).groundtruth()
-    visible = [i for i, row in enumerate(truth) if not (isinstance(row, Special) or row.is_empty())]
+    visible = [index for index, region in enumerate(truth) if not region.is_empty()]
     anchors = [0] * len(truth)
     for start in [*range(0, len(truth), ANCHOR_SPACING), len(truth) - 1]:
         frame = next((index for index in visible if index >= start), visible[-1])

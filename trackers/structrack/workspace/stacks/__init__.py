@@ -34,15 +34,19 @@ class StackFile:
         return any(flag.lower() in ("true", "yes", "on", "1") for flag in flags)
 
     @property
+    def short_term(self) -> bool:
+        """Whether some experiment counts a report of absence as a failure."""
+        return self.has("supervised") or self.has("multistart")
+
+    @property
     def long_term(self) -> bool:
-        """Whether a tracker gains by reporting absence, and no experiment counts it a failure."""
+        """Whether a tracker gains by reporting absence."""
         analyses = {
             analysis["type"]
             for experiment in self.experiments.values()
             for analysis in experiment.get("analyses") or ()
         }
-        restarts = self.has("supervised") or self.has("multistart")
-        return (self.multiobject or bool(analyses & LONG_TERM_ANALYSES)) and not restarts
+        return (self.multiobject or bool(analyses & LONG_TERM_ANALYSES)) and not self.short_term
 
     def only(self, names: list[str]) -> dict[str, Any]:
         return self.content | {"experiments": {name: self.experiments[name] for name in names}}

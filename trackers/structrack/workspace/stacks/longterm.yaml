@@ -5,5 +5,5 @@ experiments:
     repetitions: 1
     analyses:
       - {type: average_tpr}
-      - {type: pr_curve}
-      - {type: f_curve}
+      - {type: pr_curve, name: Precision and recall}
+      - {type: f_curve, name: F-score}

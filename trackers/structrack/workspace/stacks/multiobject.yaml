@@ -7,4 +7,4 @@ experiments:
     analyses:
       - {type: average_accuracy, name: Quality, burnin: 0, ignore_unknown: false, weighted: false}
       - {type: longterm_ar}
-      - {type: average_success_plot, burnin: 0, ignore_unknown: false}
+      - {type: average_success_plot, name: Success, burnin: 0, ignore_unknown: false}

@@ -7,6 +7,6 @@ experiments:
     skip_initialize: 5
     analyses:
       - {type: supervised_eao_score, low: 100, high: 356}
-      - {type: supervised_average_ar, sensitivity: 30}
+      - {type: supervised_average_ar, name: AR, sensitivity: 30}
       - {type: cumulative_failures}
-      - {type: supervised_eao_curve}
+      - {type: supervised_eao_curve, name: EAO curve}

@@ -1,0 +1,73 @@
+import struct
+
+import cv2
+import numpy as np
+import pytest
+
+from structrack.media.images import list_images, missing_images, read_image, read_mask, write_image
+
+PICTURE = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
+
+
+@pytest.mark.parametrize("pattern", ["{}.jpg", "{:04d}.JPG", "img{:04d}.png", "take 2 ({}).jpeg"])
+def test_frames_come_in_numeric_order_without_strays(tmp_path, pattern):
+    names = [pattern.format(number) for number in range(1, 12)]
+    for name in [*names, "Thumbs.db", "._" + names[0], "groundtruth.txt", "cover.png"]:
+        (tmp_path / name).touch()
+    assert [path.name for path in list_images(tmp_path)] == names
+
+
+def test_a_gap_counts_only_among_consecutive_frames(tmp_path):
+    frames = [tmp_path / f"cam2_{number:03d}.png" for number in (7, 8, 9, 12, 13)]
+    assert missing_images(frames) == {frames[3]: tmp_path / "cam2_010.png"}
+    assert missing_images([tmp_path / f"{number}.png" for number in range(0, 50, 10)]) == {}
+
+
+def test_two_series_in_one_folder_are_not_mixed(tmp_path):
+    for name in ["left1.png", "left2.png", "right1.png", "right2.png"]:
+        (tmp_path / name).touch()
+    with pytest.raises(ValueError, match=r"left1\.png and right1\.png"):
+        list_images(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["é 100%d.png", "a.tif", "a.ppm"])
+def test_16_bit_files_are_read_at_any_path(tmp_path, name):
+    write_image(tmp_path / name, PICTURE.astype(np.uint16) * 257)
+    assert np.array_equal(read_image(tmp_path / name), PICTURE)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".bmp", ".tif", ".webp"])
+@pytest.mark.parametrize("share", [0, 0.01, 0.9])
+def test_an_empty_or_truncated_file_is_named(tmp_path, suffix, share):
+    path = tmp_path / f"frame{suffix}"
+    write_image(path, PICTURE)
+    assert read_image(path).shape == PICTURE.shape
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
+    with pytest.raises(ValueError, match=f"frame{suffix}: .*(empty|truncated)"):
+        read_image(path)
+
+
+@pytest.mark.parametrize("metadata", [0, 5000])
+def test_a_huge_header_is_refused_before_decoding(tmp_path, monkeypatch, metadata):
+    data = bytearray(cv2.imencode(".jpg", PICTURE)[1])
+    struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, 30000, 30000)
+    data[2:2] = b"\xff\xfe" + struct.pack(">H", metadata + 2) + bytes(metadata)  # a comment
+    (tmp_path / "huge.jpg").write_bytes(data)
+    monkeypatch.delattr(cv2, "imdecode")
+    with pytest.raises(ValueError, match="30000x30000 is over the limit"):
+        read_image(tmp_path / "huge.jpg")
+
+
+def test_masks_are_read_however_they_were_painted(tmp_path):
+    mask = np.zeros((40, 60), np.uint8)
+    mask[10:27, 21:44] = 1
+    pictures = {
+        "labels.png": mask,
+        "deep.png": mask.astype(np.uint16),
+        "red.png": np.dstack([0 * mask, 0 * mask, 128 * mask]),
+        "cut-out.png": np.dstack([PICTURE, 255 * mask]),
+        "lossy.jpg": 255 * mask,
+    }
+    for name, picture in pictures.items():
+        write_image(tmp_path / name, picture)
+        assert np.array_equal(read_mask(tmp_path / name), mask), name
