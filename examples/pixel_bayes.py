@@ -16,7 +16,7 @@ class PixelBayes:
     def init(self, image, box):
         self.box = RotatedBox.from_box(box)
         self.bayes, self.check = NaiveBayes(64, memory=0.9), AppearanceCheck(image, self.box)
-        self.learn(image, memory=0.0)
+        self.learn(image)
 
     def update(self, image):
         self.box = self.box.moved(*SEARCH[self.bayes.score(self.features(image, SEARCH)).argmax()])
@@ -24,8 +24,8 @@ class PixelBayes:
         confidence = self.check.confidence(image, self.box)
         return structrack.Result(self.box, image.shape[1::-1], confidence, confidence > 0.3)
 
-    def learn(self, image, memory=None):
-        self.bayes.learn(self.features(image, [*TARGET, *BACKGROUND]), len(TARGET), memory)
+    def learn(self, image):
+        self.bayes.learn(self.features(image, [*TARGET, *BACKGROUND]), len(TARGET))
 
     def features(self, image, offsets):
         patches = [crop_grey(image, self.box.moved(*offset), (8, 8)).ravel() for offset in offsets]

@@ -103,21 +103,14 @@ def track(
 
     from structrack.media.allocator import reuse_frame_memory
     from structrack.tracking import run
+    from structrack.tracking.outputs import Outputs
+    from structrack.tracking.starts import Starts
 
     if debug and not render:
         raise click.UsageError("--debug draws into the video of --render; give that too")
     if row and not annotations:
         raise click.UsageError("--row needs an --annotation file")
     reuse_frame_memory()
-    request = run.Request(
-        source,
-        tracker,
-        settings,
-        [np.array(values) for values in (*boxes, *polygons)],
-        list(masks),
-        list(annotations),
-        row,
-        *frames,
-    )
-    table = None if out == Path("-") else out
-    run.track(request, run.Outputs(table, form, render, debug, overwrite), note)
+    starts = Starts([*map(np.array, boxes + polygons)], list(masks), list(annotations), row)
+    outputs = Outputs(None if out == Path("-") else out, form, render, debug, overwrite)
+    run.track(run.Request(source, tracker, settings, starts, *frames), outputs, note)

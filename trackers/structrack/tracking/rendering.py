@@ -6,7 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from structrack.presets import PRESETS
 from structrack.result import Internals, Result
+from structrack.tracking.writers import Target
 from structrack_core.arrays import Array
 
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
@@ -21,7 +23,15 @@ LOST, SUPERPIXELS, CANDIDATES, FILTER = (
 SUBPIXEL_BITS = 4
 
 
-def draw_result(image: Array, result: Result, number: int, with_mask: bool) -> None:
+def draw(image: Array, targets: list[Target], results: list[Result], debug: bool) -> None:
+    if debug:
+        _draw_internals(image, [target.tracker.internals() for target in targets])
+    for target, result in zip(targets, results, strict=True):
+        with_mask = target.start_kind == "mask" or PRESETS[target.tracker.name].needs == "mask"
+        _draw_result(image, result, target.number, with_mask)
+
+
+def _draw_result(image: Array, result: Result, number: int, with_mask: bool) -> None:
     """Target `number` (from 1) in its colour, or in grey while it is lost."""
     colour = TARGET_COLOURS[(number - 1) % len(TARGET_COLOURS)] if result.visible else LOST
     if with_mask and result.visible:
@@ -33,7 +43,7 @@ def draw_result(image: Array, result: Result, number: int, with_mask: bool) -> N
     _write(image, label, result.box[0], result.box[1] - 4 * _unit(image), colour)
 
 
-def draw_internals(image: Array, internals: Sequence[Internals]) -> None:
+def _draw_internals(image: Array, internals: Sequence[Internals]) -> None:
     """What the papers' figures show, with a key to the parts that these trackers have."""
     layers = {
         "superpixels": (SUPERPIXELS, [line for item in internals for line in item.superpixels]),

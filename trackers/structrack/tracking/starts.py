@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -11,14 +12,47 @@ from structrack.media.annotations import read_annotations
 from structrack.media.images import read_mask
 from structrack.media.masks import EncodedMask
 from structrack.media.video import FRAME_FOLDERS, ImageFolder, VideoFile
-from structrack.shapes import Shape
+from structrack.shapes import Shape, as_region
 from structrack_core.arrays import Array
-from structrack_core.geometry import Size
+from structrack_core.geometry import Box, Size
 
 LARGEST_WINDOW = (1600, 900)
 
 
-def mask_start(path: Path, frame_size: Size) -> Array:
+@dataclass
+class Starts:
+    """Each shape and file gives one target, in this order."""
+
+    shapes: list[Shape]
+    masks: list[Path]
+    annotations: list[Path]
+    row: int | None = None  # of the annotation files, from 1, in place of the first frame's
+
+    def __len__(self) -> int:
+        return len(self.shapes) + len(self.masks) + len(self.annotations)
+
+    def annotated_frames(self, source: ImageFolder | VideoFile) -> range | None:
+        """The numbers of the frames that the annotation rows describe, where that can be known."""
+        if self.row or not self.annotations or isinstance(source, VideoFile):
+            return None
+        folder = source.files[0].absolute().parent
+        name = folder.parent.name if folder.name in FRAME_FOLDERS else folder.name
+        for file in self.annotations:
+            indices, _ = read_aligned(file, name, source.length, "choose a row with --row")
+        return range(indices.start + 1, indices.stop + 1)
+
+    def regions(self, image: Array, row: int) -> list[Box | Array]:
+        """The regions as `init` takes them; the user draws them if none was given."""
+        size = image.shape[1], image.shape[0]
+        shapes = [
+            *self.shapes,
+            *(_mask(path, size) for path in self.masks),
+            *(_annotation(file, self.row or row) for file in self.annotations),
+        ]
+        return [as_region(shape, size) for shape in shapes or _drawn(image)]
+
+
+def _mask(path: Path, frame_size: Size) -> Array:
     mask = read_mask(path)
     if mask.shape[::-1] != frame_size:
         sizes = (*mask.shape[::-1], *frame_size)
@@ -26,17 +60,7 @@ def mask_start(path: Path, frame_size: Size) -> Array:
     return mask
 
 
-def annotated_frames(file: Path, source: ImageFolder | VideoFile) -> range | None:
-    """The numbers of the frames that the file's rows describe, where frames can be counted."""
-    if isinstance(source, VideoFile):
-        return None
-    folder = source.files[0].absolute().parent
-    name = folder.parent.name if folder.name in FRAME_FOLDERS else folder.name
-    indices, _ = read_aligned(file, name, source.length, advice="choose a row with --row")
-    return range(indices.start + 1, indices.stop + 1)
-
-
-def annotation_start(file: Path, row: int) -> Shape:
+def _annotation(file: Path, row: int) -> Shape:
     """The region in this row, from 1."""
     rows = read_annotations(file)
     if not 1 <= row <= len(rows):
@@ -47,7 +71,7 @@ def annotation_start(file: Path, row: int) -> Shape:
     return found.decode() if isinstance(found, EncodedMask) else found
 
 
-def drawn_starts(image: Array) -> list[Shape]:
+def _drawn(image: Array) -> list[Shape]:
     """Boxes that the user draws in a window."""
     if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
         raise ValueError(

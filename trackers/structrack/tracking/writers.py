@@ -9,13 +9,14 @@ from structrack.media.annotations import format_annotation
 from structrack.media.masks import EncodedMask
 from structrack.result import Result
 from structrack.shapes import answer
+from structrack.tracker import Tracker
 from structrack_core.patches import MaskPatch
 
 
 class Target(NamedTuple):
     number: int  # from 1
+    tracker: Tracker
     start_kind: str
-    rotates: bool
 
 
 class Format(NamedTuple):
@@ -52,7 +53,7 @@ def _json_row(frame: int, target: Target, result: Result) -> str:
 
 
 def _vot_row(_: int, target: Target, result: Result) -> str:
-    shape = answer(result, target.start_kind, target.rotates)
+    shape = answer(result, target.start_kind, target.tracker.rotates)
     row = EncodedMask.encode(shape) if isinstance(shape, MaskPatch) else shape
     return format_annotation(row) + "\n"
 
