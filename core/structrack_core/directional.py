@@ -2,9 +2,9 @@
 
 Eq. 3 takes four right triangles off the enclosing box. Eq. 4 cuts each hypotenuse where it
 leaves a quadtree block and counts the triangle under each piece as half its rectangle. With H the
-integral image, all those rectangle sums telescope round the outline to
+integral image, all those rectangle sums telescope clockwise round the outline to
 
-    sum = 1/2 * (total over pieces P -> Q of H(Qx, Py) - H(Px, Qy)),
+    sum = 1/2 * (total over pieces P -> Q of H(Px, Qy) - H(Qx, Py)),
 
 so a piece costs two look-ups. Pieces end on the pixel lattice.
 """
@@ -23,6 +23,7 @@ SPLIT_THRESHOLD = 0.05
 LEVELS = 6  # the largest block is 2**LEVELS px square
 LARGEST_IMAGE = 2**23  # pixels, so that int32 holds their sum
 LARGEST_COORDINATE = 2**16
+SHORTEST_PIECE = 4  # px
 FIXED_POINT = 10  # fractional bits of the steps that an edge takes per pixel
 
 
@@ -110,13 +111,15 @@ def directional_means(tree: Quadtree, boxes: Array, offsets: Array) -> Array:
             back_x, back_y = -int(cos < 0), -int(sin < 0)
             cos, sin = -sin, cos
 
-            x, y, to_x, to_y = path_x[0], path_y[0], path_x[steps], path_y[steps]
-            if x == to_x or y == to_y:  # no triangle, so one piece is exact
-                upper, lower = y * stride + to_x, to_y * stride + x
+            # A triangle one pixel thick is below the lattice's resolution, so it is never cut.
+            shortest = max(-(-max(pace_x, pace_y) >> FIXED_POINT), SHORTEST_PIECE)
+            if steps <= shortest:
+                x, y, to_x, to_y = path_x[0], path_y[0], path_x[steps], path_y[steps]
+                plus, minus = to_y * stride + x, y * stride + to_x
                 for n in range(count):
-                    sums[n] += integral[np.uint64(upper + shifts[n])]
-                    sums[n] -= integral[np.uint64(lower + shifts[n])]
-                    areas[n] += to_x * y - x * to_y + (to_x - x) * dy[n] - (to_y - y) * dx[n]
+                    sums[n] += integral[np.uint64(plus + shifts[n])]
+                    sums[n] -= integral[np.uint64(minus + shifts[n])]
+                    areas[n] += x * to_y - to_x * y
                 continue
 
             # All offsets take one piece in turn: no branch to mispredict, no load to wait for.
@@ -128,17 +131,17 @@ def directional_means(tree: Quadtree, boxes: Array, offsets: Array) -> Array:
                 for slot in range(active):
                     state = walking[slot]
                     lane, taken = state >> np.uint64(32), state & np.uint64(0xFFFFFFFF)
-                    x, y = path_x[taken] + dx[lane], path_y[taken] + dy[lane]
-                    ahead_x, ahead_y = max(x + back_x, 0), max(y + back_y, 0)
+                    x, y = path_x[taken], path_y[taken]
+                    ahead_x, ahead_y = max(x + dx[lane] + back_x, 0), max(y + dy[lane] + back_y, 0)
                     mask = np.int64(blocks[np.uint64(ahead_y * stride + ahead_x)])
                     room_x = (~(ahead_x ^ back_x) & mask) + 1
                     room_y = (~(ahead_y ^ back_y) & mask) + 1
                     jump = min(room_x * pace_x, room_y * pace_y) >> FIXED_POINT
-                    reached = np.uint64(min(np.int64(taken) + max(jump, 1), steps))
-                    to_x, to_y = path_x[reached] + dx[lane], path_y[reached] + dy[lane]
-                    piece = np.int64(integral[np.uint64(y * stride + to_x)])
-                    sums[lane] += piece - integral[np.uint64(to_y * stride + x)]
-                    areas[lane] += to_x * y - x * to_y
+                    reached = np.uint64(min(np.int64(taken) + max(jump, shortest), steps))
+                    to_x, to_y = path_x[reached], path_y[reached]
+                    piece = np.int64(integral[np.uint64(to_y * stride + x + shifts[lane])])
+                    sums[lane] += piece - integral[np.uint64(y * stride + to_x + shifts[lane])]
+                    areas[lane] += x * to_y - to_x * y
                     walking[np.uint64(unfinished)] = state - taken + reached
                     unfinished += np.int64(reached) < steps
                 active = unfinished

@@ -65,6 +65,13 @@ class RotatedBox(NamedTuple):
         width, height = self.width * cos + self.height * sin, self.width * sin + self.height * cos
         return self.cx - width / 2, self.cy - height / 2, width, height
 
+    def ellipse_bounds(self) -> Box:
+        """The upright box round the ellipse in this one: tighter on a target without corners."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        width = math.hypot(self.width * cos, self.height * sin)
+        height = math.hypot(self.width * sin, self.height * cos)
+        return self.cx - width / 2, self.cy - height / 2, width, height
+
     def upright(self) -> Self:
         """The upright box with this centre and area, in the proportions of `bounds`."""
         _, _, width, height = self.bounds()
@@ -86,6 +93,25 @@ class RotatedBox(NamedTuple):
     def turned(self, angle: float) -> Self:
         return type(self)(self.cx, self.cy, self.width, self.height, self.angle + angle)
 
+    def blended(self, other: Self, share: float) -> Self:
+        """Part of the way to another box; sizes move by ratios."""
+        other = other.aligned_with(self.angle)
+        cx, cy, _, _, angle = (a + share * (b - a) for a, b in zip(self, other, strict=True))
+        width = self.width * (other.width / self.width) ** share
+        return type(self)(cx, cy, width, self.height * (other.height / self.height) ** share, angle)
+
+    def to_fractions(self, points: Array) -> Array:
+        """The inverse of `to_frame`."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        along = (points - (self.cx, self.cy)) @ np.array([[cos, -sin], [sin, cos]])
+        return np.asarray(along / (self.width, self.height))
+
+    def carried(self, start: Self, end: Self) -> Self:
+        """Moved, scaled and turned with another box that went from `start` to `end`."""
+        cx, cy = end.to_frame(start.to_fractions(np.array(self[:2]))).tolist()
+        scale, angle = end.side / start.side, self.angle + end.angle - start.angle
+        return type(self)(cx, cy, self.width * scale, self.height * scale, angle)
+
     def kept_in(self, frame_size: Size) -> Self:
         """Moved the least distance that puts the centre on the frame."""
         cx, cy = min(max(self.cx, 0.0), frame_size[0]), min(max(self.cy, 0.0), frame_size[1])
@@ -101,15 +127,15 @@ def shared_area(first: RotatedBox, second: RotatedBox) -> float:
     return max(float(cv2.intersectConvexConvex(a, b)[0]), 0.0)
 
 
-def intersections(boxes: Array, box: Array) -> Array:
-    """Area that each of the (..., 4) upright boxes shares with one box."""
-    low = np.maximum(boxes[..., :2], box[:2])
-    high = np.minimum(boxes[..., :2] + boxes[..., 2:], box[:2] + box[2:])
-    sides = np.maximum(high - low, 0)
-    return np.asarray(sides[..., 0] * sides[..., 1])
+def overlap(first: RotatedBox, second: RotatedBox) -> float:
+    """Intersection over union."""
+    shared = shared_area(first, second)
+    return shared / (first.side**2 + second.side**2 - shared)
 
 
 def overlaps(boxes: Array, box: Array) -> Array:
     """Intersection over union of each of the (..., 4) upright boxes with one box."""
-    shared = intersections(boxes, box)
+    low = np.maximum(boxes[..., :2], box[:2])
+    high = np.minimum(boxes[..., :2] + boxes[..., 2:], box[:2] + box[2:])
+    shared = np.maximum(high - low, 0).prod(axis=-1)
     return np.asarray(shared / (boxes[..., 2] * boxes[..., 3] + box[2] * box[3] - shared))

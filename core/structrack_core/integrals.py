@@ -82,7 +82,12 @@ def cell_sums(integral: Array, boxes: Array, grid: int) -> Array:
                     corner[k] = upper + down * (lower - upper)
         for i in range(grid):
             for j in range(grid):
-                a, b, c, d = corners[i, j], corners[i, j + 1], corners[i + 1, j], corners[i + 1, j + 1]
+                a, b, c, d = (
+                    corners[i, j],
+                    corners[i, j + 1],
+                    corners[i + 1, j],
+                    corners[i + 1, j + 1],
+                )
                 cell = sums[n, i, j]
                 for k in range(channels):
                     cell[k] = a[k] - b[k] - c[k] + d[k]

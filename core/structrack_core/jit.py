@@ -18,6 +18,9 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small helper into the kernels that call it."""
-    compiler = numba.njit(forceinline=True, fastmath=FASTMATH, error_model="numpy")
+    """Compile a small helper into the kernels that call it.
+
+    It cannot make arrays, and in return counts no references to those it is given.
+    """
+    compiler = numba.njit(forceinline=True, _nrt=False, fastmath=FASTMATH, error_model="numpy")
     return cast(Function, compiler(function))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.geometry import intersections
+from structrack_core.geometry import overlaps
 
 # State (x1, y1, x2, y2, vx, vy): both corners share one velocity.
 _DRIVEN = np.tile(np.eye(2), (2, 1))
@@ -42,7 +42,7 @@ class RobustKalman:
             bound = LONGEST_CORRECTION[self.agrees]
             return np.asarray(predicted + correction * (bound / max(length, bound)))
 
-        self.agrees = _share_of_enclosure(_box(corrected()), detection) > AGREEMENT
+        self.agrees = bool(overlaps(_box(corrected()), detection) > AGREEMENT)
         self.state = corrected()
         return self.agrees
 
@@ -52,10 +52,4 @@ def _corners(box: Array) -> Array:
 
 
 def _box(state: Array) -> Array:
-    return np.concatenate([state[:2], state[2:4] - state[:2]])
-
-
-def _share_of_enclosure(first: Array, second: Array) -> float:
-    both = np.array([_corners(first), _corners(second)])
-    enclosure = both[:, 2:].max(axis=0) - both[:, :2].min(axis=0)
-    return float(intersections(first, second) / enclosure.prod())
+    return np.concatenate([state[:2], np.maximum(state[2:4] - state[:2], 1)])

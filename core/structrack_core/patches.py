@@ -8,9 +8,7 @@ import numpy as np
 
 from structrack_core.arrays import Array, Image
 from structrack_core.geometry import RotatedBox, Size
-
-# Frame pixels per patch pixel beyond which bilinear sampling skips pixels and aliases.
-ALIASING_STEP = 2.0
+from structrack_core.resampling import resample
 
 
 class MaskPatch(NamedTuple):
@@ -42,23 +40,15 @@ def patch_to_frame(region: RotatedBox, size: Size, origin: tuple[int, int] = (0,
     return np.array([[step_x * cos, -step_y * sin, x], [step_x * sin, step_y * cos, y]])
 
 
-def _warp(source: Array, matrix: Array, size: Size, border: int) -> Array:
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(source, matrix, size, flags=flags, borderMode=border)
-
-
 def crop(image: Image, region: RotatedBox, size: Size) -> Image:
     """Resample the region of a grey, BGR or BGRA frame to a BGR patch, repeating edge pixels."""
-    rows, columns = pixel_bounds(region, (image.shape[1], image.shape[0]), margin=1)
-    source = image[rows, columns]
-    channels = source.shape[2] if source.ndim == 3 else 1
-    if channels != 3:
-        source = cv2.cvtColor(source, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR)
-    aliases = region.side > ALIASING_STEP * math.sqrt(size[0] * size[1])
-    sampled = (2 * size[0], 2 * size[1]) if aliases else size
-    matrix = patch_to_frame(region, sampled, (columns.start, rows.start))
-    patch = _warp(source, matrix, sampled, cv2.BORDER_REPLICATE)
-    return cv2.resize(patch, size, interpolation=cv2.INTER_AREA) if aliases else patch
+    origin = (0, 0)
+    if not image.flags.c_contiguous:
+        rows, columns = pixel_bounds(region, (image.shape[1], image.shape[0]), margin=2)
+        image, origin = np.ascontiguousarray(image[rows, columns]), (columns.start, rows.start)
+    pixels = image.reshape(*image.shape[:2], -1)
+    pixels.flags.writeable = False  # of this view; one compiled kernel then serves all frames
+    return resample(pixels, patch_to_frame(region, size, origin), *size)
 
 
 def crop_grey(image: Image, region: RotatedBox, size: Size) -> Image:
@@ -68,7 +58,8 @@ def crop_grey(image: Image, region: RotatedBox, size: Size) -> Image:
 def crop_mask(mask: MaskPatch, region: RotatedBox, size: Size) -> Array:
     """The mask's coverage of each patch pixel, float32 from 0 to 1."""
     matrix = patch_to_frame(region, size, (mask.x, mask.y))
-    return _warp(mask.pixels.astype(np.float32), matrix, size, cv2.BORDER_CONSTANT)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(mask.pixels.astype(np.float32), matrix, size, flags=flags)
 
 
 def paste_mask(scores: Array, region: RotatedBox, frame_size: Size) -> MaskPatch:
@@ -76,7 +67,7 @@ def paste_mask(scores: Array, region: RotatedBox, frame_size: Size) -> MaskPatch
     rows, columns = pixel_bounds(region, frame_size)
     matrix = patch_to_frame(region, (scores.shape[1], scores.shape[0]), (columns.start, rows.start))
     size = (columns.stop - columns.start, rows.stop - rows.start)
-    pasted = _warp(scores, cv2.invertAffineTransform(matrix), size, cv2.BORDER_CONSTANT)
+    pasted = cv2.warpAffine(scores, matrix, size)
     return MaskPatch((pasted > 0).view(np.uint8), columns.start, rows.start)
 
 

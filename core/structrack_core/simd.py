@@ -101,8 +101,8 @@ def _define_operator(symbol: Any, name: str) -> None:
     overload(symbol, jit_options={"forceinline": True})(choose)
 
 
-load8, load16 = _loader(8), _loader(16)  # (C-contiguous float32 or uint8 array, flat index)
-fill8, fill16 = _filler(8), _filler(16)  # (number)
+load4, load8, load16 = map(_loader, (4, 8, 16))  # (C-contiguous float32 or uint8 array, flat index)
+fill4, fill8, fill16 = map(_filler, (4, 8, 16))  # (number)
 minimum, maximum = _select("<"), _select(">")
 for _name in ("add", "sub", "mul"):
     _define_operator(getattr(operator, _name), f"f{_name}")

@@ -10,7 +10,7 @@ from structrack_core.integrals import box_sum, integral_image
 from structrack_core.jit import kernel
 
 SMALLEST_SIDE = 8  # of a box in which rectangles can be drawn
-DRAWS_PER_GUIDED_RECTANGLE = 100
+DRAWS_PER_GUIDED_RECTANGLE = 50
 
 
 class Projection(NamedTuple):
@@ -30,13 +30,16 @@ def random_rectangles(size: Size, count: int, rng: np.random.Generator) -> Array
 def guided_rectangles(labels: Array, count: int, rng: np.random.Generator) -> Array:
     """Random rectangles that each lie inside one superpixel (SCT eq. 1).
 
-    Where the superpixels leave too little room, those that cross the fewest borders.
+    Chances go by area: most rectangles that fit are a few pixels wide and measure mainly noise.
+    Where the superpixels leave too little room, those that cross the fewest borders are taken.
     """
     size = (labels.shape[1], labels.shape[0])
     drawn = random_rectangles(size, count * DRAWS_PER_GUIDED_RECTANGLE, rng)
     across = integral_image((labels[:, 1:] != labels[:, :-1]).view(np.uint8))
     down = integral_image((labels[1:] != labels[:-1]).view(np.uint8))
-    return np.asarray(drawn[np.argsort(_crossings(across, down, drawn), kind="stable")[:count]])
+    race = rng.exponential(size=len(drawn)) / (drawn[:, 2] * drawn[:, 3])
+    chosen = np.lexsort((race, _crossings(across, down, drawn)))[:count]
+    return np.asarray(drawn[rng.permutation(chosen)])
 
 
 @kernel
@@ -50,21 +53,13 @@ def _crossings(across: Array, down: Array, rectangles: Array) -> Array:
 
 
 def draw_projection(
-    labels: Array, guided_rows: int, random_rows: int, guided_terms: int, rng: np.random.Generator
+    labels: Array, guided_rows: int, random_rows: int, rng: np.random.Generator
 ) -> Projection:
-    """R = [Rs; Rr] for a box with these HxW superpixel labels (SCT section 3.1).
-
-    A random row has 2 to 4 rectangles; a guided one, half of `guided_terms` up to all of them.
-    """
-    guided = rng.integers((guided_terms + 1) // 2, guided_terms + 1, guided_rows)
-    free = rng.integers(2, 5, random_rows)
-    rectangles = np.vstack(
-        [
-            guided_rectangles(labels, guided.sum(), rng),
-            random_rectangles((labels.shape[1], labels.shape[0]), free.sum(), rng),
-        ]
-    )
-    rows = np.repeat(np.arange(guided_rows + random_rows), np.concatenate([guided, free]))
+    """R = [Rs; Rr] for a box with these HxW superpixel labels (SCT section 3.1)."""
+    terms = rng.integers(2, 5, guided_rows + random_rows)
+    guided = guided_rectangles(labels, terms[:guided_rows].sum(), rng)
+    free = random_rectangles((labels.shape[1], labels.shape[0]), terms[guided_rows:].sum(), rng)
+    rectangles, rows = np.vstack([guided, free]), np.repeat(np.arange(len(terms)), terms)
     return Projection(rectangles, rows, rng.choice(np.array([-1, 1], np.float32), len(rows)))
 
 

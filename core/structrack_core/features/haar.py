@@ -27,7 +27,9 @@ def _terms() -> tuple[Array, Array, Array]:
     centres = (0.2, 0.4, 0.6, 0.8)
     for x, y, side, (factor, parts) in itertools.product(centres, centres, (0.2, 0.4), PATTERNS):
         for left, top, right, bottom, weight in parts:
-            edges.append(np.array([x, y, x, y]) + side * (np.array([left, top, right, bottom]) - 0.5))
+            edges.append(
+                np.array([x, y, x, y]) + side * (np.array([left, top, right, bottom]) - 0.5)
+            )
             weights.append(weight * (right - left) * (bottom - top) / (255 * factor))
         ends.append(len(edges))
     return np.array(edges), np.array(weights), np.array(ends)
@@ -54,7 +56,10 @@ def _evaluate(integral: Array, boxes: Array) -> Array:
             width, height = boxes[n, 2], boxes[n, 3]
             for term in range(len(EDGES)):
                 left, top = int(EDGES[term, 0] * width + 0.5), int(EDGES[term, 1] * height + 0.5)
-                right, bottom = int(EDGES[term, 2] * width + 0.5), int(EDGES[term, 3] * height + 0.5)
+                right, bottom = (
+                    int(EDGES[term, 2] * width + 0.5),
+                    int(EDGES[term, 3] * height + 0.5),
+                )
                 left, top = min(left, width - 1), min(top, height - 1)
                 right, bottom = max(right, left + 1), max(bottom, top + 1)
                 corners[term, 0], corners[term, 1] = top * stride + left, top * stride + right

@@ -16,14 +16,17 @@ class NaiveBayes:
     """Features come as FxN float32, one column per box."""
 
     def __init__(self, features: int, memory: float) -> None:
-        self.memory = memory
+        self._memory, self._trained = memory, False
         self.means = np.zeros((2, features))  # target, background
         self.variances = np.ones((2, features))
 
-    def learn(self, features: Array, positives: int, memory: float | None = None) -> None:
-        """Blend in a batch whose first `positives` columns show the target (FCT eq. 11)."""
-        memory = self.memory if memory is None else memory
-        _blend(self.means, self.variances, features, positives, memory)
+    def learn(self, features: Array, positives: int) -> None:
+        """Blend in a batch whose first `positives` columns show the target (FCT eq. 11).
+
+        The first batch sets the model; blended with zeros it would take 20 frames to recover.
+        """
+        _blend(self.means, self.variances, features, positives, self._memory * self._trained)
+        self._trained = True
 
     def score(self, features: Array) -> Array:
         """Log-likelihood ratio of target to background, per box."""

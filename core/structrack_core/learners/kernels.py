@@ -7,10 +7,10 @@ import numpy as np
 
 from structrack_core.arrays import Array
 from structrack_core.jit import kernel
+from structrack_core.matmul import PANEL, matmul_into
 from structrack_core.simd import exp16, fill16, load16, minimum, store
 
 Scorer = Callable[[Array], Array]
-PANEL = 32  # columns that the matrix product keeps in registers
 LEVELS = 256
 
 
@@ -32,7 +32,7 @@ class Linear:
     """a . b, on float32."""
 
     def matrix(self, first: Array, second: Array) -> Array:
-        return _products(first, _as_columns(second), 0.0)[:, : len(second)]
+        return _dot_products(first, second)
 
     def diagonal(self, vectors: Array) -> Array:
         return np.asarray(np.einsum("nd,nd->n", vectors, vectors))
@@ -50,7 +50,7 @@ class Gaussian:
 
     def matrix(self, first: Array, second: Array) -> Array:
         rows = np.ascontiguousarray(first)
-        return _products(rows, _as_columns(second), self._gamma)[:, : len(second)]
+        return _gaussians(rows, _as_columns(second), self._gamma)[:, : len(second)]
 
     def diagonal(self, vectors: Array) -> Array:
         return np.ones(len(vectors), np.float32)
@@ -110,34 +110,42 @@ def _as_columns(vectors: Array) -> Array:
 
 
 @kernel
-def _products(rows: Array, columns: Array, gamma: float) -> Array:
-    """rows @ columns, or with gamma > 0 the Gaussian kernel, applied while it is in registers."""
-    count, (depth, width) = len(rows), columns.shape
-    row_squares = (rows * rows).sum(axis=1)
-    products = np.empty((count, width), np.float32)
-    for start in range(0, width, PANEL):
-        left = min(start, width - PANEL)  # the last panel, like the last rows, overlaps
-        squares_low = squares_high = fill16(0)
+def _gaussians(rows: Array, columns: Array, gamma: float) -> Array:
+    """The kernel of each row with each column, from |a - b|^2 = |a|^2 + |b|^2 - 2 a.b."""
+    depth, width = columns.shape
+    values = np.empty((len(rows), width), np.float32)
+    row_squares = np.zeros(len(rows), np.float32)
+    for i in range(len(rows)):
+        for d in range(depth):
+            row_squares[i] += rows[i, d] * rows[i, d]
+    panel, products = np.empty((depth, PANEL), np.float32), np.empty((len(rows), PANEL), np.float32)
+    for start in range(0, width, PANEL):  # a panel at a time stays in the first-level cache
+        left = min(start, width - PANEL)
+        low_squares = high_squares = fill16(0)
         for d in range(depth):
             low, high = load16(columns, d * width + left), load16(columns, d * width + left + 16)
-            squares_low += low * low
-            squares_high += high * high
-        for i in range(0, count, 4):
-            j, k, m = min(i + 1, count - 1), min(i + 2, count - 1), min(i + 3, count - 1)
-            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = fill16(0)
-            for d in range(depth):
-                low, high = load16(columns, d * width + left), load16(columns, d * width + left + 16)
-                a, b = fill16(rows[i, d]), fill16(rows[j, d])
-                a0, a1, b0, b1 = a0 + a * low, a1 + a * high, b0 + b * low, b1 + b * high
-                a, b = fill16(rows[k, d]), fill16(rows[m, d])
-                c0, c1, d0, d1 = c0 + a * low, c1 + a * high, d0 + b * low, d1 + b * high
-            for row, low, high in ((i, a0, a1), (j, b0, b1), (k, c0, c1), (m, d0, d1)):
-                if gamma > 0:
-                    own, factor = fill16(row_squares[row]), fill16(gamma)
-                    low = exp16(minimum(factor * (low + low - own - squares_low), fill16(0)))
-                    high = exp16(minimum(factor * (high + high - own - squares_high), fill16(0)))
-                store(products, row * width + left, low)
-                store(products, row * width + left + 16, high)
+            low_squares, high_squares = low_squares + low * low, high_squares + high * high
+            store(panel, d * PANEL, low)
+            store(panel, d * PANEL + 16, high)
+        matmul_into(rows, panel, products)
+        for i in range(len(rows)):
+            for half, squares in ((0, low_squares), (16, high_squares)):
+                twice = fill16(2) * load16(products, i * PANEL + half)
+                exponent = fill16(gamma) * (twice - squares - fill16(row_squares[i]))
+                store(values, i * width + left + half, exp16(minimum(exponent, fill16(0))))
+    return values
+
+
+@kernel
+def _dot_products(first: Array, second: Array) -> Array:
+    # Long vectors and few rows: transposing one side for a matrix product would cost more.
+    products = np.empty((len(first), len(second)), np.float32)
+    for j in range(len(second)):
+        for i in range(len(first)):
+            total = np.float32(0)
+            for d in range(first.shape[1]):
+                total += first[i, d] * second[j, d]
+            products[i, j] = total
     return products
 
 

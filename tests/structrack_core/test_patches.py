@@ -1,0 +1,60 @@
+import cv2
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from structrack_core.geometry import RotatedBox
+from structrack_core.patches import View, crop, crop_mask, fill_box, paste_mask
+
+
+def plain_crop(image, region, size):
+    fractions = (np.indices(size).reshape(2, -1).T + 0.5) / size - 0.5
+    x, y = (region.to_frame(fractions) - 0.5).T
+    planes = [
+        ndimage.map_coordinates(plane.astype(float), [y, x], order=1, mode="nearest")
+        for plane in np.moveaxis(image, 2, 0)
+    ]
+    return np.reshape(planes, (3, *size)).T
+
+
+def test_a_whole_pixel_box_is_a_slice(photo):
+    assert (crop(photo, RotatedBox.from_box((7, 9, 30, 20)), (30, 20)) == photo[9:29, 7:37]).all()
+
+
+@pytest.mark.parametrize("centre", [(100, 90), (0, 0), (240, 200), (-500, 90)])
+def test_crop_is_bilinear_and_repeats_the_edge(photo, centre):
+    region = RotatedBox(*centre, 61, 33, 0.7)
+    assert abs(crop(photo, region, (40, 30)) - plain_crop(photo, region, (40, 30))).max() < 1.5
+
+
+@pytest.mark.parametrize("step", [2, 3, 5])
+def test_shrinking_averages(photo, step):
+    patch = crop(photo, RotatedBox.from_box((0, 0, 30 * step, 30 * step)), (30, 30))
+    exact, aliased = (
+        cv2.resize(photo[: 30 * step, : 30 * step], (30, 30), interpolation=method).astype(float)
+        for method in (cv2.INTER_AREA, cv2.INTER_LINEAR)
+    )
+    assert abs(patch - exact).mean() <= 0.6 * abs(aliased - exact).mean()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3), (2, 2), (5, 4)])
+def test_tiny_frames_are_read_to_their_last_pixel(shape, rng):
+    image = rng.integers(0, 256, shape, np.uint8)
+    patch = crop(image, RotatedBox.from_box((0, 0, *shape[::-1])), shape[::-1])
+    assert (patch == image[..., None]).all()
+
+
+def test_a_mask_survives_cropping_and_pasting():
+    mask = fill_box(RotatedBox(50, 40, 40, 20, 0.4), (100, 80))
+    assert np.count_nonzero(mask.pixels) == pytest.approx(800, abs=8)
+    region = RotatedBox(48, 43, 70, 60, -0.3)
+    pasted = paste_mask(crop_mask(mask, region, (90, 80)) - 0.5, region, (100, 80))
+    before, after = (set(map(tuple, np.argwhere(m.pixels) + (m.y, m.x))) for m in (mask, pasted))  # noqa: RUF005
+    assert len(before ^ after) < 16
+
+
+def test_a_view_puts_its_box_on_whole_pixels(photo):
+    box = np.array([30.0, 40.0, 21.0, 17.0])
+    view = View(photo, box, 5, 1.0)
+    assert view.to_patch(box[None]).tolist() == [[5, 5, 21, 17]]
+    assert (view.colour[5:22, 5:26] == photo[40:57, 30:51]).all()
