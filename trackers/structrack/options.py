@@ -30,6 +30,9 @@ class CompressiveOptions(Options):
     angle_step: float = Field(
         math.degrees(math.pi / 128), gt=0, le=20, description="degrees; two steps each way a frame"
     )
+    turn_cost: float = Field(
+        5, ge=0, description="log-likelihood lost per degree from the first angle"
+    )
     integration: Literal["quadtree", "warp"] = Field(
         "warp", description="rotated sums from a quadtree, or from a rotated crop"
     )
@@ -91,7 +94,7 @@ class DeepStruckOptions(StruckOptions, NetworkOptions):
     m: int = Field(32, ge=1, le=512, description="boxes that the deep SVM scores (M)")
     diversity: float = Field(0.1, ge=0, le=100, description="weight of dissimilarity (lambda)")
     base_weight: float = Field(
-        1, ge=0, le=100, description="weight of the first SVM's score in the final choice"
+        3, ge=0, le=100, description="weight of the first SVM's score in the final choice"
     )
     deep: Literal["pooled", "crops"] = Field(
         "pooled", description="one network pass over the search region, or one per box"
@@ -99,5 +102,26 @@ class DeepStruckOptions(StruckOptions, NetworkOptions):
     model: Path | None = Field(None, description="an ONNX file to use in place of ResNet-18")
     output: str = Field("layer2+layer3", description="the network's tensors, joined by +")
     input_side: int = Field(
-        224, ge=32, le=1024, description="px a side of the network's input, unless it fixes that"
+        160, ge=32, le=1024, description="px a side of the network's input, unless it fixes that"
     )
+
+
+class FusionOptions(Options):
+    """`fusion`. Each option can turn one part off."""
+
+    samples: int = Field(12, ge=2, le=64, description="size of the filter's sample memory")
+    transplant: bool = Field(True, description="also learn the target on a shifted background")
+    colour: float = Field(0.2, ge=0, le=1, description="the colour model's share in detection")
+    fit: float = Field(0.5, ge=0, le=1, description="how far the answer follows the colour mask")
+    template: float = Field(3, ge=0, le=100, description="the template's weight in scale and angle")
+    rotation: bool = Field(True, description="follow the angle")
+    camera: bool = Field(True, description="compensate for camera shake")
+    recovery: bool = Field(True, description="search the whole frame for a hidden target")
+
+
+class FusionMaskOptions(FusionOptions, NetworkOptions):
+    """`fusion-mask`: those of `fusion`, and the segmenter's."""
+
+    every: int = Field(3, ge=1, description="frames between segmentations while all is calm")
+    memories: int = Field(5, ge=2, le=7, description="frames in the segmenter's memory")
+    precision: Literal["int8", "float32"] = Field("int8", description="of the segmenter's weights")

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from structrack.options import CompressiveOptions, DeepStruckOptions, Options, StruckOptions
+from structrack.options import (
+    CompressiveOptions,
+    DeepStruckOptions,
+    FusionMaskOptions,
+    FusionOptions,
+    Options,
+    StruckOptions,
+)
 
 if TYPE_CHECKING:
     from structrack.tracker import Tracker
@@ -58,6 +65,10 @@ PRESETS = {
         "struck",
         DeepStruckOptions(m=64, diversity=0.0875, **_OBJECTNESS),
         "backbone",
+    ),
+    "fusion": Preset("The fastest good tracker; needs no model files", "fusion", FusionOptions()),
+    "fusion-mask": Preset(
+        "The most accurate: fusion with SAM 2.1 masks", "fusion_mask", FusionMaskOptions(), "mask"
     ),
 }
 

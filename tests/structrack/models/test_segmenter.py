@@ -67,18 +67,6 @@ def test_only_remember_and_start_change_the_answers(segmenter):
     np.testing.assert_array_equal(segmenter.predict(scene(1)[0]).logits, before.logits)
 
 
-def test_what_is_outside_within_is_remembered_as_background(segmenter):
-    encoder = Mock(wraps=segmenter._graphs.memory_encoder)
-    segmenter._graphs = segmenter._graphs._replace(memory_encoder=encoder)
-    left = np.tile(np.arange(256) < 100, (256, 1))
-    prediction = segmenter.predict(scene(0)[0])
-    segmenter.remember(prediction, prediction.best, within=left)
-    remembered = encoder.run.call_args.args[1]["mask"] > 0.5
-    np.testing.assert_array_equal(remembered, left & (prediction.crop_logits(prediction.best) > 0))
-    with pytest.raises(ValueError, match="within must have shape"):
-        segmenter.remember(prediction, 0, left[:64])
-
-
 def test_segmenters_share_graphs_but_not_memories(segmenter):
     before = segmenter.predict(scene(1)[0])
     other = Segmenter()

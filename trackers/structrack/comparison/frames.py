@@ -63,8 +63,7 @@ def _frames(
     frames["failures"] = codes == Trajectory.FAILURE
     frames["seconds"] = [trajectory.properties(i).get("time", 0) for i in range(len(regions))]
     frames["seconds"][starts] = 0
-    true_centres = _centres(truth)
-    frames["scored"] = np.isfinite(true_centres[:, 0])
+    frames["scored"] = [not region.is_empty() for region in truth]
     if isinstance(experiment, SupervisedExperiment):
         frames["scored"] &= (codes < 0) & (np.convolve(starts, np.ones(BURN_IN))[: len(codes)] == 0)
     elif frames["scored"][1:].any():
@@ -72,8 +71,12 @@ def _frames(
     else:  # a test set, whose ground truth is kept secret
         frames["scored"] = False
     frames["overlap"] = calculate_overlaps(regions, truth, sequence.size)
-    frames["centre_error"] = np.linalg.norm(_centres(regions) - true_centres, axis=1)
+    frames["centre_error"] = centre_errors(regions, truth)
     return frames
+
+
+def centre_errors(regions: list[Any], truth: list[Any]) -> Array:
+    return np.asarray(np.linalg.norm(_centres(regions) - _centres(truth), axis=1))
 
 
 def _centres(regions: list[Any]) -> Array:

@@ -89,7 +89,7 @@ def write_page(path: Path, title: str, sections: list[Section], notes: list[str]
             _add_table(section.scores, section.trackers)
             if section.success:
                 picture = path.with_name(f"one-pass-{number}.png")
-                plot_one_pass(picture, section)
+                plot_one_pass(picture, section.trackers, section.success, section.precision)
                 tags.img(src=picture.name, alt="Success and precision plots")
             for table in section.details:
                 _add_table(table, section.trackers)

@@ -57,24 +57,17 @@ class Resampling:
     def _multistart_eao(self, analysis: Any) -> list[Statistic]:
         curves = [curve for curve, _ in self._each(analysis.eaocurve.curves)]
         terms = [(np.multiply(means, runs), runs, np.ones(len(runs))) for means, runs in curves]
-        return [_eao(np.array(terms), analysis)]
+        return [eao_statistic(np.array(terms), analysis.low, analysis.high)]
 
     def _supervised_eao(self, analysis: Any) -> list[Statistic]:
-        lengths = np.arange(analysis.high + 1)
-        terms = np.zeros((len(self._sequences), 3, len(lengths)))
-        for (overlap_sums, runs, reached), sequence in zip(terms, self._sequences, strict=True):
+        terms = np.zeros((len(self._sequences), 3, analysis.high + 1))
+        for sums, sequence in zip(terms, self._sequences, strict=True):
             for trajectory in self._experiment.gather(self._tracker, sequence):
                 bounds = sequence.size if analysis.eaocurve.bounded else None
                 overlaps = calculate_overlaps(trajectory.regions(), sequence.groundtruth(), bounds)
                 ends, starts = supervised.locate_failures_inits(trajectory.regions())
-                for start, end in zip(starts, [*ends, None], strict=False):
-                    fragment = np.array(overlaps[start:end])
-                    padded = np.pad(fragment[1:], (1, len(lengths)))[: len(lengths)]
-                    counts = (lengths < len(fragment)) | (end is not None)  # a failure stays at 0
-                    overlap_sums += counts * padded.cumsum() / np.maximum(lengths, 1)
-                    runs += counts
-                    reached += lengths < len(fragment)
-        return [_eao(terms, analysis)]
+                sums += eao_terms(np.array(overlaps), starts, ends, analysis.high)
+        return [eao_statistic(terms, analysis.low, analysis.high)]
 
     def _precision_recall(self, analysis: Any) -> list[Statistic]:
         """The confidence thresholds stay those of the whole dataset."""
@@ -94,9 +87,22 @@ class Resampling:
         return [Statistic(terms, partial(at_best_threshold, output=output)) for output in range(3)]
 
 
-def _eao(terms: Array, analysis: Any) -> Statistic:
+def eao_terms(overlaps: Array, starts: list[int], failures: list[int], high: int) -> Array:
+    """What one supervised trajectory adds to the terms of `eao_statistic`."""
+    lengths = np.arange(high + 1)
+    terms = np.zeros((3, len(lengths)))
+    for start, end in zip(starts, [*failures, None], strict=False):
+        fragment = overlaps[start:end]
+        padded = np.pad(fragment[1:], (1, len(lengths)))[: len(lengths)]
+        reached = lengths < len(fragment)
+        counts = reached | (end is not None)  # a failure stays at 0
+        terms += [counts * padded.cumsum() / np.maximum(lengths, 1), counts, reached]
+    return terms
+
+
+def eao_statistic(terms: Array, low: int, high: int) -> Statistic:
     """`terms` is sequences x (summed overlap, runs counted, runs that get this far) x length."""
-    window = terms[..., analysis.low : analysis.high + 1]
+    window = terms[..., low : high + 1]
 
     def score(sums: Array) -> Array:
         overlap_sums, runs, reached = np.split(sums, 3, axis=1)

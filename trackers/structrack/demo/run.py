@@ -5,7 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import structrack
 from structrack.comparison.compare import Comparison, compare
 from structrack.demo.scenes import SCENES, render
 from structrack.media.images import write_image
@@ -24,7 +23,7 @@ def run_demo(directory: Path, trackers: list[str], note: Callable[[str], None]) 
     root = usable_path(directory)
     if not (root / "stacks" / STACK.name).exists() and any(root.glob("*")):
         raise ValueError(f"{root} holds other files; give the demo a folder of its own")
-    trackers = trackers or [name for name in TRACKERS if name in structrack.names()]
+    trackers = trackers or list(TRACKERS)
     prepare_workspace(root, str(STACK))
     note(f"Rendering {len(SCENES)} sequences in {root}")
     prepare_workspace(root, sequences=[_rendered(root, name) for name in SCENES])

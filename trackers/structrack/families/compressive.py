@@ -20,12 +20,13 @@ from structrack_core.learners.bayes import NaiveBayes
 from structrack_core.patches import crop, working_step
 from structrack_core.sampling import disc
 
-LARGEST_SIDE = 100  # px; larger targets are scaled down to this
-FEWEST_SUPERPIXELS = 4
+LARGEST_SIDE = 64  # px; larger targets are scaled down to this
+FEWEST_SUPERPIXELS = 2
 # Offsets in patch pixels (FCT section 5.1).
 COARSE, FINE, SEARCH_REACH = disc(25, step=4), disc(10), 35
 POSITIVES, NEGATIVE_RING, NEGATIVES, TRAINING_REACH = disc(4), disc(30, inner=8), 50, 30
 CENTRE = disc(1)
+FREE_TURNS_BEYOND = 15  # degrees; a target that has turned this far really is turning
 SCALE_EVERY, SCALE_STEP = 5, 0.01
 
 
@@ -47,11 +48,12 @@ class CompressiveLoop:
         self._box = target.resized(width * step, height * step)
         self._target_share = (target.width / self._box.width, target.height / self._box.height)
 
+        self._first_angle = target.angle
         self._labels = np.zeros((height, width), np.int32)
         if options.n1:
             count = max(round(width * height / options.superpixel_area), FEWEST_SUPERPIXELS)
             self._labels = superpixels.segment(crop(image, self._box, (width, height)), count)
-        projection = draw_projection(self._labels, options.n1, options.n2, 2, self._rng)
+        projection = draw_projection(self._labels, options.n1, options.n2, self._rng)
         self._window: Callable[[Image, RotatedBox, int], Window] = (
             partial(WarpedWindow, projection, (width, height))
             if options.integration == "warp"
@@ -71,8 +73,10 @@ class CompressiveLoop:
         scores = self._classifier.score(window.features(offsets))
         box, score = window.box_at(offsets[scores.argmax()]), scores.max()
 
+        score -= self._turn_cost(box)
         for other in self._other_poses(box):
-            other_score = self._classifier.score(self._window(image, other, 0).features(CENTRE))[0]
+            features = self._window(image, other, 0).features(CENTRE)
+            other_score = self._classifier.score(features)[0] - self._turn_cost(other)
             if other_score > score:
                 box, score = other, other_score
         self._box = box = box.kept_in(self._frame_size)
@@ -85,6 +89,11 @@ class CompressiveLoop:
     def internals(self) -> Internals:
         outlines = superpixels.outlines(self._labels) if self._options.n1 else []
         return Internals(superpixels=[self._box.to_frame(outline) for outline in outlines])
+
+    def _turn_cost(self, box: RotatedBox) -> float:
+        """A prior on the angle, without which noise in the scores walks a still box round."""
+        turned = math.remainder(box.angle - self._first_angle, math.tau)
+        return self._options.turn_cost * min(abs(math.degrees(turned)), FREE_TURNS_BEYOND)
 
     def _other_poses(self, box: RotatedBox) -> list[RotatedBox]:
         """Angle and scale are searched after translation, not with it (SCT section 3)."""

@@ -1,6 +1,5 @@
 """The one frame loop from Struck to MBestStruck (its algorithms 1 and 2)."""
 
-import os
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,7 +26,6 @@ from structrack_core.sampling import m_best
 if TYPE_CHECKING:
     from structrack.families.struck_deep import DeepFeatures
 
-X=lambda k,d: type(d)(os.environ.get(k,d))
 LARGEST_SIDE = 64  # px; larger targets are scaled down to this
 SMALLEST_SIDE = 8  # patch px; thinner targets are padded to this
 PRIOR_SHRINK = 0.9  # priors are measured on the box shrunk to this
@@ -48,10 +46,10 @@ class StruckLoop:
         self._frame_size = (image.shape[1], image.shape[0])
         self._frames = 1
         target = region.rotated.upright()
-        self._least_step = working_step(target, X('LS',LARGEST_SIDE))
-        padded = target.resized(*np.maximum(target[2:4], SMALLEST_SIDE * self._least_step))
+        self._least_step = working_step(target, LARGEST_SIDE)
+        padded = self._padded(target)
         self._target_share = np.divide(target[2:4], padded[2:4])
-        self._box = self._agreed_box = np.array(padded.bounds())
+        self._box = np.array(padded.bounds())
         self._search = struck_boxes.Search(self._box, self._frame_size, options.search == "shapes")
         self._filter = RobustKalman(self._box, self._least_step)  # agrees until it is updated
         self._appearance = AppearanceCheck(image, padded)
@@ -65,16 +63,16 @@ class StruckLoop:
         self._frames += 1
         searches = [self._search.around(self._box, self._step(self._box))]
         if not self._filter.agrees:
-            searches.append(self._search.recovery(self._agreed_box, self._step(self._agreed_box)))
+            expected = RotatedBox.from_box(self._filter.box).kept_in(self._frame_size)
+            box = np.array(self._padded(expected).bounds())
+            searches.append(self._search.recovery(box, self._step(box)))
         views = [self._view(image, boxes) for boxes in searches]
         self._box = self._decide(image, views, searches)
 
         if self._options.kalman:
             self._filter.update(self._box)
-        if self._filter.agrees:
-            self._agreed_box = self._box
-            if self._frames % self._options.learn_every == 0:
-                self._learn(image, *self._training_set())
+        if self._filter.agrees and self._frames % self._options.learn_every == 0:
+            self._learn(image, *self._training_set())
 
         box = RotatedBox.from_box(self._box)
         confidence = self._appearance.confidence(image, box)
@@ -90,10 +88,13 @@ class StruckLoop:
         return Internals(outlines, filter_box=filter_box if self._options.kalman else None)
 
     def _decide(self, image: Image, views: list[View], searches: list[Array]) -> Array:
-        return np.asarray(np.vstack(searches)[self._scores(views, searches).argmax()])
+        scores, _ = self._scores(views, searches)
+        return np.asarray(np.vstack(searches)[scores.argmax()])
 
-    def _scores(self, views: list[View], searches: list[Array]) -> Array:
-        """Eq. 7, negated, with the SVM's score scaled to run from 0 to 1."""
+    def _scores(
+        self, views: list[View], searches: list[Array], unit: float | None = None
+    ) -> tuple[Array, float]:
+        """Eq. 7, negated, and the unit of the SVM's part: by default its range over these boxes."""
         placed = [view.to_patch(boxes) for view, boxes in zip(views, searches, strict=True)]
         scores = np.concatenate(
             [
@@ -101,20 +102,21 @@ class StruckLoop:
                 for view, boxes in zip(views, placed, strict=True)
             ]
         )
-        scores = (scores - scores.min()) / max(np.ptp(scores), 1e-6)
+        unit = unit or max(float(np.ptp(scores)), 1e-6)
+        scores = (scores - scores.min()) / unit
         self._superpixels = None
         if self._filter.agrees and (self._options.straddling or self._options.edge_density):
             scores = scores + self._objectness(views[0], placed[0])
-        return np.asarray(scores)
+        return scores, unit
 
     def _objectness(self, view: View, boxes: Array) -> Array:
-        margins = boxes[:, 2:] * (1 - X('IN',PRIOR_SHRINK))
+        margins = boxes[:, 2:] * (1 - PRIOR_SHRINK)
         inner = boxes + np.hstack([margins / 2, -margins])
         edges = priors.edge_density(priors.find_edges(view.grey), inner)
         size = np.array(view.grey.shape[::-1])
-        small = size // X('SS',SUPERPIXEL_SHRINK)
+        small = size // SUPERPIXEL_SHRINK + 1
         patch = cv2.resize(view.colour, small.tolist(), interpolation=cv2.INTER_LINEAR)
-        labels = superpixels.segment(patch, view.grey.size // X('SA',SUPERPIXEL_AREA), SLIC_ITERATIONS)
+        labels = superpixels.segment(patch, view.grey.size // SUPERPIXEL_AREA + 1, SLIC_ITERATIONS)
         self._superpixels = (view.region, labels)
         straddling = priors.straddling(labels, inner * np.tile(small / size, 2))
         return self._options.straddling * straddling + self._options.edge_density * edges
@@ -129,9 +131,12 @@ class StruckLoop:
         view = self._view(image, boxes)
         self._svm.learn(self._feature.describe(view.grey, view.to_patch(boxes)), losses)
 
+    def _padded(self, box: RotatedBox) -> RotatedBox:
+        return box.resized(*(max(side, SMALLEST_SIDE * self._least_step) for side in box[2:4]))
+
     def _step(self, box: Array) -> float:
         # The search includes multiples of the first size, so the scale never gets finer than then.
-        return max(working_step(RotatedBox.from_box(box), X('LS',LARGEST_SIDE)), self._least_step)
+        return max(working_step(RotatedBox.from_box(box), LARGEST_SIDE), self._least_step)
 
     def _view(self, image: Image, boxes: Array) -> View:
         step = self._step(boxes[0])
@@ -148,7 +153,6 @@ class MBestLoop(StruckLoop):
         rng = np.random.default_rng([options.seed, 1])
         self._top_svm = StructuredSvm(Linear(), options.c, options.budget, rng)
         self._shortlist = np.empty((0, 4))
-        self._pass = None
         super().__init__(options, image, region)
 
     def internals(self) -> Internals:
@@ -157,12 +161,11 @@ class MBestLoop(StruckLoop):
 
     def _decide(self, image: Image, views: list[View], searches: list[Array]) -> Array:
         options = self._top_options
-        boxes, scores = np.vstack(searches), self._scores(views, searches)
+        boxes, (scores, unit) = np.vstack(searches), self._scores(views, searches)
         if options.sampling == "local":
             best = boxes[scores.argmax()]
             boxes = self._search.local(best, self._step(best), options.m)
-            view = self._view(image, boxes)
-            scores = np.zeros(len(boxes))
+            scores, _ = self._scores([self._view(image, boxes)], [boxes], unit)
         else:
             looks = [
                 hog_features(view.grey, view.to_patch(group), DIVERSITY_HOG)
@@ -172,21 +175,13 @@ class MBestLoop(StruckLoop):
             boxes, scores = boxes[picks], scores[picks]
         self._shortlist = boxes
 
-        totals = options.base_weight * scores.astype(float)
-        passes = [self._deep.look(image, self._box, self._step(self._box))]
-        groups = np.zeros(len(boxes), int)
-        if not self._filter.agrees:
-            groups = (~passes[0].covers(boxes)) & (np.abs(boxes[:,:2]-self._agreed_box[:2]).sum(1)<np.abs(boxes[:,:2]-self._box[:2]).sum(1))
-            if groups.any():
-                passes.append(self._deep.look(image, self._agreed_box, self._step(self._agreed_box)))
-        for index, each in enumerate(passes):
-            if (groups == index).any():
-                totals[groups == index] += self._top_svm.score(each.features(boxes[groups == index]))
-        winner = totals.argmax()
-        self._pass = passes[int(groups[winner])]
-        return np.asarray(boxes[winner])
+        centres = [(group[0], view.step) for view, group in zip(views, searches, strict=True)]
+        self._describe = self._deep.in_frame(image, centres)
+        totals = self._top_svm.score(self._describe(boxes)) + options.base_weight * scores
+        return np.asarray(boxes[totals.argmax()])
 
     def _learn(self, image: Image, boxes: Array, losses: Array) -> None:
         super()._learn(image, boxes, losses)
-        described = self._pass or self._deep.look(image, self._box, self._step(self._box))
-        self._top_svm.learn(described.features(boxes), losses)
+        if self._frames == 1:
+            self._describe = self._deep.in_frame(image, [(self._box, self._step(self._box))])
+        self._top_svm.learn(self._describe(boxes), losses)

@@ -64,7 +64,7 @@ class Search:
         return self._combine(box, step, SAME_SHAPE, OTHER_SHAPE, sizes)
 
     def recovery(self, box: Array, step: float) -> Array:
-        """The closer search round the last detection that the filter agreed with."""
+        """The closer search round the filter's box, after it disagreed with the detector."""
         sizes = box[2:] * RECOVERY_STRETCHES[: None if self._shapes else 0]
         return self._combine(box, step, RECOVERY, RECOVERY_OTHER_SHAPE, sizes)
 

@@ -1,7 +1,7 @@
 """Deep features of boxes, for MBestStruck's top SVM."""
 
-import math
-import os
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from structrack_core.features.pooled import PooledMaps, unit_rows
 from structrack_core.geometry import RotatedBox
 from structrack_core.patches import crop
 
-X=lambda k,d: type(d)(os.environ.get(k,d))
 GRID = 3  # cells a side that a box's part of a map is averaged over
 STRIDE = 16  # the input's sides are multiples of this, so that the maps cover it exactly
 WHOLE_PATCH = np.array([[0.0, 0.0, 1.0, 1.0]])
+
+Describe = Callable[[Array], Array]  # Nx4 frame boxes to NxD unit vectors
 
 
 class DeepFeatures:
@@ -32,58 +33,53 @@ class DeepFeatures:
             if self._pooled and (tensor.ndim != 4 or min(tensor.shape[2:]) < 2):
                 raise ValueError(f"output {name!r} is not a map to pool from; set deep=crops")
 
-    def look(self, image: Image, box: Array, step: float) -> "PooledPass | CropPasses":
-        """Prepare to describe boxes near this one."""
+    def in_frame(self, image: Image, searches: list[tuple[Array, float]]) -> Describe:
+        """What describes this frame's boxes, which lie near these (box, step) search centres."""
         if not self._pooled:
-            return CropPasses(self._backbone, self._square, image)
-        centre = RotatedBox.from_box(box)
-        region = centre.resized(*(box[2:] + 2 * X('DR',TRAINING_RADIUS) * step))
+            return lambda boxes: np.vstack([self._describe_crop(image, box) for box in boxes])
+        regions = [
+            RotatedBox.from_box(box).resized(*(box[2:] + 2 * TRAINING_RADIUS * step))
+            for box, step in searches
+        ]
+        return _PooledFrame(regions, lambda region: self._maps(image, region))
+
+    def _maps(self, image: Image, region: RotatedBox) -> PooledMaps:
         width, height = (
             max(round(side * self._side / region.side / STRIDE), 2) * STRIDE for side in region[2:4]
         )
         patch = crop(image, region, self._backbone.input_size or (width, height))
-        return PooledPass(self._backbone, patch, region)
+        return PooledMaps([maps[0] for maps in self._backbone.run(patch[None])])
 
-
-class PooledPass:
-    """One pass over the search region serves every box."""
-
-    def __init__(self, backbone: Backbone, patch: Image, region: RotatedBox) -> None:
-        self._maps = PooledMaps([maps[0] for maps in backbone.run(patch[None])])
-        self._bounds = np.array(region.bounds())
-
-    def covers(self, boxes: Array) -> Array:
-        """Which of the Nx4 boxes lie in the region."""
-        parts = self._fractions(boxes)
-        return np.asarray(((parts[:, :2] >= 0) & (parts[:, :2] + parts[:, 2:] <= 1)).all(axis=1))
-
-    def features(self, boxes: Array) -> Array:
-        parts = self._fractions(boxes)
-        # A training box may stand out of the region; the nearest one inside it stands in.
-        parts[:, :2] = parts[:, :2].clip(0, np.maximum(1 - parts[:, 2:], 0))
-        c=X('CX',0.); parts[:,:2]-=parts[:,2:]*c/2; parts[:,2:]*=1+c
-        return self._maps.features(parts, X('GR',GRID))
-
-    def _fractions(self, boxes: Array) -> Array:
-        return np.asarray((boxes - self._bounds * (1, 1, 0, 0)) / np.tile(self._bounds[2:], 2))
-
-
-class CropPasses:
-    """The paper's way: each box is resized to the network's input and run by itself."""
-
-    def __init__(self, backbone: Backbone, size: tuple[int, int], image: Image) -> None:
-        self._backbone, self._size, self._image = backbone, size, image
-
-    def covers(self, boxes: Array) -> Array:
-        return np.ones(len(boxes), bool)
-
-    def features(self, boxes: Array) -> Array:
-        return np.vstack([self._describe(box) for box in boxes])
-
-    def _describe(self, box: Array) -> Array:
-        patch = crop(self._image, RotatedBox.from_box(box), self._size)
+    def _describe_crop(self, image: Image, box: Array) -> Array:
+        """The paper's way: the box alone, resized to the network's input."""
+        patch = crop(image, RotatedBox.from_box(box), self._square)
         parts = [
-            PooledMaps(tensor).features(WHOLE_PATCH, GRID) if tensor.ndim == 4 else unit_rows(tensor)
+            PooledMaps(tensor).features(WHOLE_PATCH, GRID)
+            if tensor.ndim == 4
+            else unit_rows(tensor)
             for tensor in self._backbone.run(patch[None])
         ]
-        return np.hstack(parts) / np.float32(math.sqrt(len(parts)))
+        return unit_rows(np.hstack(parts))
+
+
+class _PooledFrame:
+    """One pass over the search region serves every box.
+
+    The recovery search's region gets a pass of its own only if a box there needs it.
+    """
+
+    def __init__(self, regions: list[RotatedBox], run: Callable[[RotatedBox], PooledMaps]) -> None:
+        self._regions, self._run = regions, cache(run)
+
+    def __call__(self, boxes: Array) -> Array:
+        bounds = np.array([region.bounds() for region in self._regions])[:, None]
+        parts = (boxes - bounds * (1, 1, 0, 0)) / np.tile(bounds[..., 2:], 2)  # regions x N x 4
+        # A training box may stand out of its region; the nearest one inside stands in for it.
+        inside = parts.copy()
+        inside[..., :2] = parts[..., :2].clip(0, np.maximum(1 - parts[..., 2:], 0))
+        owners = np.abs(parts - inside).sum(axis=2).argmin(axis=0)
+        groups = [
+            self._run(self._regions[owner]).features(inside[owner, owners == owner], GRID)
+            for owner in np.unique(owners)
+        ]
+        return np.asarray(np.vstack(groups)[owners.argsort(kind="stable").argsort()])

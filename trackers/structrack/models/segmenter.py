@@ -121,20 +121,10 @@ class Segmenter:
             (self._conditioned,) = self._graphs.memory_attention.run(None, inputs)
         return self._decode(encoding, self._conditioned, prompt)
 
-    def remember(
-        self, prediction: Prediction, choice: int, within: NDArray[np.bool_] | None = None
-    ) -> None:
-        """Add candidate `choice` to the memory, as a true view of the target.
-
-        What lies outside the (size, size) mask `within` is remembered as background, which keeps
-        out a distractor that the candidate has picked up.
-        """
+    def remember(self, prediction: Prediction, choice: int) -> None:
+        """Add candidate `choice` to the memory, as a true view of the target."""
         bank = self._started_bank()
         probability = 0.5 + 0.5 * np.tanh(0.5 * prediction.crop_logits(choice))  # the sigmoid
-        if within is not None:
-            if within.shape != probability.shape:
-                raise ValueError(f"within must have shape {probability.shape}, not {within.shape}.")
-            probability *= within > 0
         bank.add(self._encode_memory(prediction, choice, probability))
         self._conditioned = None
 

@@ -1,0 +1,193 @@
+"""The frame loop of `fusion-mask`: `fusion` carries the target, and SAM 2.1 outlines it.
+
+The segmenter runs every few frames, and on every frame while `fusion` is unsure or the two
+disagree. Each checks the other: a mask that jumps away from both the last one and a sure `fusion`
+is refused, and a sure mask that `fusion` has drifted from starts it again.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from structrack.families.fusion import FusionLoop
+from structrack.models.segmenter import Prediction, Segmenter
+from structrack.options import FusionMaskOptions
+from structrack.regions import Region
+from structrack.result import Internals, Result
+from structrack.tracker import Start
+from structrack_core.arrays import Array, Image
+from structrack_core.geometry import RotatedBox, overlap
+from structrack_core.masks import Outline, find_outline
+from structrack_core.patches import crop, crop_mask, fill_box, paste_mask
+
+CALM_STRENGTH, CALM_AGREEMENT = 0.7, 0.7
+# The segmenter's confidence: enough alone; enough near the target; enough right on it.
+SURE, LIKELY, POSSIBLE = 0.75, 0.5, 0.2
+NEAR, ON = 0.2, 0.5  # overlaps
+AGREEMENT_WEIGHT = 0.3  # of the overlap with `fusion`, in the choice among masks
+RESTART_CONFIDENCE = 0.6
+FIRST_MASK_OVERLAP = 0.6  # a first mask that fits the given box worse gives way to the filled box
+# The share of `fusion`'s box in the answer: until it is first restarted, it knows the user's box.
+FIRST_BASE_SHARE, RESTARTED_BASE_SHARE = 0.6, 0.2
+# The crop is the target plus this many times its side; masks gain more from detail than from reach.
+CONTEXT = {"rectangle": 2.5, "polygon": 2.5, "mask": 2.0}
+GROWTH, SHRINKAGE = 0.5, 0.2  # how far the crop's size follows the target's, per look
+SMALLEST_CROP = 32  # px
+
+
+class Candidate(NamedTuple):
+    """One of the segmenter's masks."""
+
+    choice: int
+    logits: Array
+    region: RotatedBox
+    outline: Outline
+
+
+def prepare(options: FusionMaskOptions) -> Start:
+    segmenter = partial(
+        Segmenter,
+        options.provider,
+        options.threads,
+        memories=options.memories,
+        spacing=3,
+        precision=options.precision,
+    )
+    segmenter()  # finds or makes the export now; later ones share its sessions
+    return lambda image, region: MaskLoop(options, segmenter(), image, region)
+
+
+class MaskLoop:
+    def __init__(
+        self, options: FusionMaskOptions, segmenter: Segmenter, image: Image, region: Region
+    ) -> None:
+        self._options, self._segmenter, self._kind = options, segmenter, region.kind
+        self._frame_size = (image.shape[1], image.shape[0])
+        self._crop_size = (segmenter.size, segmenter.size)
+        self._base, self._base_share = FusionLoop(options, image, region), FIRST_BASE_SHARE
+        self._anchor = region.rotated  # `fusion`'s box when the last mask was accepted
+        self._span = self._wanted_span(region.rotated)
+        self._accepted = self._start(image, region)
+        self._candidates: list[Candidate] = []
+        self._confidence = self._agreement = 1.0
+        self._age = self._refusals = 0
+
+    def step(self, image: Image) -> Result:
+        base = self._base.step(image)
+        self._age += 1
+        calm = self._base.strength >= CALM_STRENGTH and self._agreement >= CALM_AGREEMENT
+        if self._kind == "mask" or self._age >= self._options.every or not calm:
+            base = self._look(image, base)
+
+        if self._refusals:
+            visible = self._base.strength >= CALM_STRENGTH and base.confidence > LIKELY
+            confidence = (self._confidence + base.confidence * visible) / 2
+            return Result(
+                base.rotated,
+                base.frame_size,
+                confidence,
+                visible,
+                base.box,
+                lambda: base.mask_patch,
+            )
+        outline = self._accepted.outline.carried(self._anchor, base.rotated)
+        rotated = outline.tight_box().blended(base.rotated, self._base_share)
+        box = outline.box_at(0.0).blended(RotatedBox.from_box(base.box), self._base_share)
+        region = self._accepted.region.carried(self._anchor, base.rotated)
+        mask = partial(paste_mask, self._accepted.logits, region, self._frame_size)
+        return Result(rotated, self._frame_size, self._confidence, True, box.bounds(), mask)
+
+    def internals(self) -> Internals:
+        candidates = [each.outline.tight_box().corners() for each in self._candidates]
+        return self._base.internals()._replace(candidates=candidates)
+
+    def _start(self, image: Image, given: Region) -> Candidate:
+        """Teach the segmenter the given mask, or its own that best fits the given box."""
+        box, region = given.rotated, self._region(given.rotated)
+        patch = crop(image, region, self._crop_size)
+        covered = crop_mask(given.mask or fill_box(box, self._frame_size), region, self._crop_size)
+        logits, best = covered - min(0.5, covered.max() - 1e-3), FIRST_MASK_OVERLAP
+        bounds = RotatedBox.from_box(box.bounds())
+        prompts = [bounds.blended(box.upright(), 0.4), bounds, bounds.scaled(1.1)]
+        for prompt in [] if given.mask else prompts:
+            corner, opposite = (region.to_fractions(prompt.corners()[::2]) + 0.5) * self._crop_size
+            prediction = self._segmenter.start(patch, np.concatenate([corner, opposite - corner]))
+            for candidate in _candidates(prediction, region):
+                if (fit := overlap(candidate.outline.box_at(box.angle), box)) > best:
+                    logits, best = candidate.logits, fit
+        self._segmenter.start(patch, logits > 0)
+        return Candidate(
+            0, logits, region, find_outline(logits > 0, region) or Outline(box.corners())
+        )
+
+    def _look(self, image: Image, base: Result) -> Result:
+        """Segment, and accept or refuse the best mask. Returns `fusion`'s answer after that."""
+        self._age = 0
+        base_is_sure = self._base.strength >= CALM_STRENGTH
+        expected = self._accepted.outline.carried(self._anchor, base.rotated).box_at(0.0)
+        last = expected if self._refusals else self._accepted.outline.box_at(0.0)
+        region = self._region(expected if base_is_sure else expected.blended(last, 0.5))
+        prediction = self._segmenter.predict(crop(image, region, self._crop_size))
+        self._candidates = list(_candidates(prediction, region))
+        agreements = [overlap(each.outline.box_at(0.0), expected) for each in self._candidates]
+
+        self._confidence, self._agreement = 0.0, float(base_is_sure)
+        self._refusals += 1
+        if self._candidates:
+            agreement, best = max(
+                zip(agreements, self._candidates, strict=True),
+                key=lambda pair: prediction.ious[pair[1].choice] + AGREEMENT_WEIGHT * pair[0],
+            )
+            presence = 0.5 + 0.5 * math.tanh(prediction.object_score / 2)  # the sigmoid
+            self._confidence = min(max(float(prediction.ious[best.choice]), 0.0), 1.0) * presence
+            nearness = max(agreement, overlap(best.outline.box_at(0.0), last))
+            may_jump = not base_is_sure or self._refusals > 2
+            if self._confidence > (
+                POSSIBLE
+                if nearness > ON
+                else LIKELY
+                if nearness > NEAR
+                else SURE
+                if may_jump
+                else 1
+            ):
+                self._agreement, expected = agreement, best.outline.box_at(0.0)
+                base = self._accept(image, prediction, best, base)
+
+        wanted = self._wanted_span(expected)
+        self._span *= (wanted / self._span) ** np.where(wanted > self._span, GROWTH, SHRINKAGE)
+        return base
+
+    def _accept(
+        self, image: Image, prediction: Prediction, mask: Candidate, base: Result
+    ) -> Result:
+        self._accepted, self._refusals = mask, 0
+        if self._confidence > LIKELY:
+            self._segmenter.remember(prediction, mask.choice)
+        has_drifted = overlap(mask.outline.box_at(base.rotated.angle), base.rotated) < ON
+        if has_drifted and (self._confidence > RESTART_CONFIDENCE or self._base.strength < LIKELY):
+            box = mask.outline.tight_box()
+            self._base = FusionLoop(self._options, image, Region("polygon", box, box.bounds()))
+            self._base_share, base = RESTARTED_BASE_SHARE, Result(box, self._frame_size)
+        self._anchor = base.rotated
+        return base
+
+    def _wanted_span(self, box: RotatedBox) -> Array:
+        bounds = RotatedBox.from_box(box.bounds())
+        span = np.add(bounds[2:4], CONTEXT[self._kind] * bounds.side)
+        return np.asarray(np.minimum(np.maximum(span, SMALLEST_CROP), self._frame_size))
+
+    def _region(self, box: RotatedBox) -> RotatedBox:
+        """Round the box, but inside the frame: the model knows nothing of padding."""
+        centre = np.clip(box[:2], self._span / 2, self._frame_size - self._span / 2)
+        return RotatedBox(*centre.tolist(), *self._span.tolist())
+
+
+def _candidates(prediction: Prediction, region: RotatedBox) -> Iterator[Candidate]:
+    for choice in range(len(prediction.ious)):
+        logits = prediction.crop_logits(choice)
+        if outline := find_outline(logits > 0, region):
+            yield Candidate(choice, logits, region, outline)
