@@ -1,0 +1,52 @@
+"""The experiments of the MBestStruck paper: its figures 3 to 5 and table 1."""
+
+from itertools import pairwise
+
+from replay import OTB, VOT
+from report import Bench, claim, figure_path, new_figure, number, with_interval, write_table
+from scores import interval
+from sct_paper import plot_curves
+
+LADDER = ["rawstruck", "robstruck", "objstruck", "m32beststruck", "m64beststruck"]
+LAMBDAS = {value: f"m64beststruck:diversity={value}" for value in (0, 0.03, 0.3)}
+LAMBDAS[0.0875] = "m64beststruck"
+
+
+def ladder(bench: Bench) -> None:
+    otb, vot = (bench.results([*LADDER, "scaledeepstruck"], protocol) for protocol in (OTB, VOT))
+    plot_curves("mbest-ladder", otb)
+    pairs = [
+        *pairwise(LADDER),
+        ("rawstruck", "m64beststruck"),
+        ("objstruck", "m64beststruck"),
+        ("scaledeepstruck", "m32beststruck"),
+        ("scaledeepstruck", "objstruck"),
+    ]
+    write_table(
+        "mbest-claims",
+        ["Claim", "Gain in EAO", "Verdict", "Gain in OTB AUC", "Verdict"],
+        [
+            claim(f"`{better}` beats `{worse}`", vot[better].eao(), vot[worse].eao())
+            + claim("", otb[better].auc(), otb[worse].auc())[1:]
+            for worse, better in pairs
+        ],
+    )
+
+
+def diversity(bench: Bench) -> None:
+    vot = bench.results(LAMBDAS.values(), VOT, seeds=1)
+    sweep = {value: vot[spec] for value, spec in sorted(LAMBDAS.items())}
+    write_table(
+        "mbest-lambda",
+        ["λ", "EAO", "Accuracy", "Failures"],
+        [
+            [str(value), with_interval(r.eao()), number(r.accuracy()), number(r.failures(), 0)]
+            for value, r in sweep.items()
+        ],
+    )
+    figure, (axes,) = new_figure(1, width=5.5, height=3.2)
+    values, lows, highs = zip(*(interval(results.eao()) for results in sweep.values()), strict=True)
+    axes.plot(list(sweep), values, marker="o")
+    axes.fill_between(list(sweep), lows, highs, alpha=0.2)
+    axes.set(xlabel="λ, with M = 64", ylabel="EAO and its 95% interval")
+    figure.savefig(figure_path("mbest-lambda"))

@@ -1,0 +1,67 @@
+"""What the experiments share: fetching results, and writing tables and plots into the docs."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from replay import Protocol, Run, complete
+from scores import Results, difference, interval
+
+from structrack.comparison.bootstrap import Statistic
+
+DOCS = Path(__file__).parent.parent / "docs"
+SEEDS = 3
+
+
+class Bench:
+    def __init__(self, root: Path, jobs: int) -> None:
+        self.root, self._jobs = root, jobs
+
+    def results(
+        self, specs: Iterable[str], protocol: Protocol, seeds: int = SEEDS
+    ) -> dict[str, Results]:
+        """Runs what is missing. With no seeds, the specs name results that are already stored."""
+        counts = {spec: min(seeds, 1) if spec.startswith("fusion") else seeds for spec in specs}
+        runs = [Run(spec, protocol, seed) for spec, n in counts.items() for seed in range(n)]
+        complete(self.root, runs, self._jobs)  # the fusion trackers draw no random numbers
+        return {spec: Results(self.root, spec, protocol, n) for spec, n in counts.items()}
+
+
+def number(statistic: Statistic, digits: int = 3) -> str:
+    return f"{statistic.value():.{digits}f}"
+
+
+def with_interval(statistic: Statistic) -> str:
+    return "{:.3f} ({:.2f} to {:.2f})".format(*interval(statistic))
+
+
+def claim(text: str, better: Statistic, worse: Statistic) -> list[str]:
+    """A row for the claim that one score is higher than another."""
+    gain = difference(better, worse)
+    verdict = "holds" if gain.low > 0 else "does not hold" if gain.high < 0 else "undecided"
+    return [text, "{:+.3f} ({:+.3f} to {:+.3f})".format(*gain), verdict]
+
+
+def write_table(name: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Replace what stands between <!-- name --> and <!-- end --> in the docs."""
+    table = "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+    print(table)
+    block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    for page in DOCS.glob("*.md"):
+        text = page.read_text(encoding="utf-8")
+        if block.search(text):
+            page.write_text(block.sub(lambda _: table, text), encoding="utf-8")
+
+
+def new_figure(columns: int, width: float = 11, height: float = 3.8) -> tuple[Figure, list]:
+    figure = Figure(figsize=(width, height), dpi=100, layout="constrained")
+    panels = list(figure.subplots(1, columns, squeeze=False)[0])
+    for axes in panels:
+        axes.grid(alpha=0.3)
+    return figure, panels
+
+
+def figure_path(name: str) -> Path:
+    (DOCS / "figures").mkdir(exist_ok=True)
+    return DOCS / "figures" / f"{name}.png"
