@@ -1,15 +1,20 @@
 """The experiments of the MBestStruck paper: its figures 3 to 5 and table 1."""
 
+import time
 from itertools import pairwise
 
-from replay import OTB, VOT
+import numpy as np
+from replay import OTB, VOT, create, follow, read_frames, sequence_names
 from report import Bench, claim, figure_path, new_figure, number, with_interval, write_table
 from scores import interval
 from sct_paper import plot_curves
+from vot.dataset import load_sequence
+from vot.region import calculate_overlap
 
 LADDER = ["rawstruck", "robstruck", "objstruck", "m32beststruck", "m64beststruck"]
 LAMBDAS = {value: f"m64beststruck:diversity={value}" for value in (0, 0.03, 0.3)}
 LAMBDAS[0.0875] = "m64beststruck"
+CLIP_EVERY, CLIP_FRAMES = 4, 40
 
 
 def ladder(bench: Bench) -> None:
@@ -50,3 +55,30 @@ def diversity(bench: Bench) -> None:
     axes.fill_between(list(sweep), lows, highs, alpha=0.2)
     axes.set(xlabel="λ, with M = 64", ylabel="EAO and its 95% interval")
     figure.savefig(figure_path("mbest-lambda"))
+
+
+def crops(bench: Bench) -> None:
+    """The paper's one pass per box is so slow that a few short clips must do."""
+    clips = []
+    for name in sequence_names(bench.root / VOT.workspace)[::CLIP_EVERY]:
+        sequence = load_sequence(str(bench.root / VOT.workspace / "sequences" / name))
+        clips.append(
+            list(zip(read_frames(sequence, CLIP_FRAMES), sequence.groundtruth(), strict=False))
+        )
+    rows = []
+    for spec in ("m32beststruck", "m32beststruck:deep=crops:output=pool:input_side=128"):
+        tracker = create(spec)
+        tracker.warm_up()
+        start = time.process_time()
+        overlaps = [
+            calculate_overlap(region, truth)
+            for clip in clips
+            for (region, _), (_, truth) in list(
+                zip(follow(tracker, clip, False), clip, strict=True)
+            )[1:]
+        ]
+        milliseconds = (time.process_time() - start) / len(overlaps) * 1e3
+        rows.append(
+            [f"`{spec}`", str(len(overlaps)), f"{np.mean(overlaps):.3f}", f"{milliseconds:.0f}"]
+        )
+    write_table("mbest-crops", ["Tracker", "Frames", "Mean overlap", "ms per frame"], rows)

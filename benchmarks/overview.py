@@ -73,8 +73,8 @@ def accuracy(bench: Bench) -> None:
     for spec in FUSIONS:
         area, lost = separation([results[spec] for results in (vot, backwards, late, otb, davis)])
         others = [
-            f"{number(r[spec].eao())} / {number(r[spec].accuracy())} / {number(r[spec].failures(), 0)}"
-            for r in (backwards, late)
+            f"{number(run.eao())} / {number(run.accuracy())} / {number(run.failures(), 0)}"
+            for run in (backwards[spec], late[spec])
         ]
         rows.append([f"`{spec}`", *others, f"{area:.3f} ({lost} lost frames)"])
     header = [

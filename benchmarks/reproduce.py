@@ -19,6 +19,7 @@ PARTS = {
     "integration": sct_paper.integration,
     "ladder": mbest_paper.ladder,
     "lambda": mbest_paper.diversity,
+    "crops": mbest_paper.crops,
     "speed": overview.speed,
 }
 

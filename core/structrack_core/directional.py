@@ -143,7 +143,7 @@ def directional_means(tree: Quadtree, boxes: Array, offsets: Array) -> Array:
                     sums[lane] += piece - integral[np.uint64(y * stride + to_x + shifts[lane])]
                     areas[lane] += x * to_y - to_x * y
                     walking[np.uint64(unfinished)] = state - taken + reached
-                    unfinished += np.int64(reached) < steps
+                    unfinished += int(np.int64(reached) < steps)
                 active = unfinished
 
         column = min(max(math.floor(cx), left), right - 1)

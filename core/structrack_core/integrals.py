@@ -17,9 +17,8 @@ def integral_image(grey: Image) -> Array:
 
 @inline
 def box_sum(integral: Array, left: int, top: int, right: int, bottom: int) -> int:
-    total: int = integral[bottom, right] - integral[top, right]
-    total += integral[top, left] - integral[bottom, left]
-    return total
+    up_to_right = integral[bottom, right] - integral[top, right]
+    return int(up_to_right - integral[bottom, left] + integral[top, left])
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The one set of compiler options that every kernel shares."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,8 +14,10 @@ FASTMATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def kernel(function: Function) -> Function:
     """Compile on first call, cache on disk, and release the GIL."""
-    compiler = numba.njit(cache=True, nogil=True, fastmath=FASTMATH, error_model="numpy")
-    return cast(Function, compiler(function))
+    compiled = numba.njit(nogil=True, fastmath=FASTMATH, error_model="numpy")(function)
+    with suppress(RuntimeError):  # neither the install nor the home folder is writable
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:

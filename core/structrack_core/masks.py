@@ -26,7 +26,8 @@ class Outline(NamedTuple):
         axes = RotatedBox(0, 0, 1, 1, angle).to_frame(np.eye(2))
         along = self.points @ axes.T
         low, high = along.min(axis=0), along.max(axis=0)
-        return RotatedBox(*((low + high) / 2 @ axes).tolist(), *(high - low).tolist(), angle)
+        (cx, cy), (width, height) = ((low + high) / 2 @ axes).tolist(), (high - low).tolist()
+        return RotatedBox(cx, cy, width, height, angle)
 
     def tight_box(self) -> RotatedBox:
         """Rotated only where that fits clearly better, since a round shape's angle is noise."""

@@ -77,7 +77,8 @@ def fill_box(box: RotatedBox, frame_size: Size) -> MaskPatch:
     x = np.arange(columns.start, columns.stop, dtype=np.float32) + (0.5 - box.cx)
     y = np.arange(rows.start, rows.stop, dtype=np.float32)[:, None] + (0.5 - box.cy)
     cos, sin = math.cos(box.angle), math.sin(box.angle)
-    inside = (abs(x * cos + y * sin) <= box.width / 2) & (abs(y * cos - x * sin) <= box.height / 2)
+    along, across = (x * cos + y * sin, y * cos - x * sin) if box.angle else (x, y)
+    inside = (abs(along) <= box.width / 2) & (abs(across) <= box.height / 2)
     return MaskPatch(inside.view(np.uint8), columns.start, rows.start)
 
 

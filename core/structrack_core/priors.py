@@ -19,7 +19,8 @@ def straddling(labels: Array, boxes: Array) -> Array:
 def find_edges(grey: Image) -> Array:
     """HxW uint8, 1 on Canny edges, with thresholds set by the patch's brightness."""
     brightness = cv2.mean(grey)[0]
-    return np.asarray(cv2.Canny(cv2.blur(grey, (3, 3)), 0.66 * brightness, 1.33 * brightness) & 1)
+    edges = cv2.Canny(cv2.blur(grey, (3, 3)), 0.66 * brightness, 1.33 * brightness)
+    return (edges > 0).view(np.uint8)
 
 
 def edge_density(edges: Array, boxes: Array) -> Array:

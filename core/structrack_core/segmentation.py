@@ -68,7 +68,7 @@ class ColourSegmenter:
         region = RotatedBox(SIZE[0] / 2, SIZE[1] / 2, *(np.divide(SIZE, target) * cells / CONTEXT))
         matrix = cv2.invertAffineTransform(patch_to_frame(region, (cells, cells)))
         shrunk = cv2.warpAffine(cv2.blur(self._shape, (3, 3)), matrix, (cells, cells))
-        return np.minimum(1.3 * shrunk, 1)
+        return np.asarray(np.minimum(1.3 * shrunk, 1))  # undoes what the blurs took off the inside
 
     def _log_odds(self, patch: Image) -> Array:
         posterior = self.colours.posterior(patch).clip(1 - SUREST, SUREST)

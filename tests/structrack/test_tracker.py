@@ -113,3 +113,27 @@ def test_warming_up_does_not_disturb_a_run(demo_frames):
         tracker.init(images[0], boxes[0].corners())
     warmed.warm_up()
     assert warmed.update(images[1]).box == plain.update(images[1]).box
+
+
+LATE_KERNELS = """
+import gc, sys, numba, numpy as np, structrack
+
+def loaded():
+    kernels = (k for k in gc.get_objects() if type(k) is numba.core.registry.CPUDispatcher)
+    return {(k.__name__, str(signature)) for k in kernels for signature in k.signatures}
+
+tracker = structrack.create(sys.argv[1])
+tracker.warm_up()
+before, rng = loaded(), np.random.default_rng(0)
+mask = np.pad(np.ones((30, 20)), ((30, 60), (50, 90)))
+for region in [(5, 5, 150, 3), [(60, 10), (140, 50), (110, 110), (30, 70)], mask]:
+    tracker.init(rng.integers(0, 256, (120, 160, 3), np.uint8), region)
+    for _ in range(8):
+        tracker.update(rng.integers(0, 256, (120, 160), np.uint8)[::-1]).mask
+print(sorted(loaded() - before))
+"""
+
+
+@pytest.mark.parametrize("name", ["fct", "sct", "struck", "m32beststruck", "fusion"])
+def test_no_kernel_is_left_to_load_after_warming_up(python, name):
+    assert python("-c", LATE_KERNELS, name).succeeded().strip() == "[]"

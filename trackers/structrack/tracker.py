@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 import cv2
@@ -16,7 +17,7 @@ from structrack_core.arrays import Image
 from structrack_core.geometry import RotatedBox, Size
 from structrack_core.patches import pixel_bounds
 
-WARM_UP_FRAMES = 7  # enough to reach every step that runs only on some frames
+WARM_UP_FRAMES = 3
 
 
 class FrameLoop(Protocol):
@@ -38,6 +39,9 @@ class Tracker:
         self.options = options
         self.rotates = options.rotates
         self._start = start
+        self._explaining_pauses = partial(
+            event.install_listener, "numba:compile", _CompileNotice(name)
+        )
         self._loop: FrameLoop | None = None
 
     def init(self, image: Image, region: Any) -> Result:
@@ -48,7 +52,7 @@ class Tracker:
         self._loop = None
         self._frame_size = size = _checked_size(image)
         first = parse_region(region, size)
-        with opencv_threads(self.options.threads):
+        with opencv_threads(self.options.threads), self._explaining_pauses():
             self._loop = self._start(image, _trackable(first, size))
             mask = first.mask
             segment = None if mask is None else lambda: mask
@@ -65,7 +69,7 @@ class Tracker:
                     *self._frame_size, *size
                 )
             )
-        with opencv_threads(self.options.threads):
+        with opencv_threads(self.options.threads), self._explaining_pauses():
             # A repeated picture holds no news, and learning from it again only makes models drift.
             if self._last.visible and np.array_equal(self._glance(image), self._seen):
                 return self._last
@@ -80,11 +84,10 @@ class Tracker:
         noise = np.random.default_rng(0).integers(0, 256, (15, 20, 3), np.uint8)
         scene = cv2.resize(noise, (160, 120), interpolation=cv2.INTER_CUBIC)
         rehearsal = Tracker(self.name, self.options, self._start)
-        with event.install_listener("numba:compile", _CompileNotice(self.name)):
-            rehearsal.init(scene, (50, 40, 40, 36))
-            frames = [np.roll(scene, shift + 1, axis=1) for shift in range(WARM_UP_FRAMES)]
-            for frame in [*frames, np.zeros_like(scene), scene[::-1], scene]:  # lost, then found
-                _ = rehearsal.update(frame).mask_patch
+        rehearsal.init(scene, (50, 40, 40, 36))
+        frames = [np.roll(scene, shift + 1, axis=1) for shift in range(WARM_UP_FRAMES)]
+        for frame in [*frames, np.zeros_like(scene), scene]:  # lost, then found
+            rehearsal.update(frame)
 
     def _keep(self, image: Image, result: Result) -> Result:
         self._last = result

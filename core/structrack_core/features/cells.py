@@ -60,7 +60,7 @@ class Layout(NamedTuple):
         x, y = (
             centred(count, 2 / side) for count, side in zip(self.taps, self.target, strict=True)
         )
-        return x**2 + y[:, None] ** 2
+        return np.asarray(x**2 + y[:, None] ** 2)
 
 
 def cell_maps(patch: Image) -> Array:

@@ -26,7 +26,7 @@ class ColourModel:
 
 
 @inline
-def _bin(patch: Image, y: int, x: int) -> np.uint64:
+def _bin(patch: Image, y: int | np.uint64, x: int | np.uint64) -> np.uint64:
     return np.uint64(patch[y, x, 0] // 16 * 256 + patch[y, x, 1] // 16 * 16 + patch[y, x, 2] // 16)
 
 

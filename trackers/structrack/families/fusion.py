@@ -1,4 +1,4 @@
-"""The frame loop of `fusion`: predict, detect, refine the pose, segment, and learn if it is sure."""
+"""The frame loop of `fusion`: predict, detect, refine the pose, segment, and learn if sure."""
 
 import math
 from collections.abc import Callable
@@ -100,7 +100,7 @@ class FusionLoop:
         return Internals(candidates=candidates, filter_box=self._expected.corners())
 
     def _search_widely(self, image: Image) -> list[tuple[Peak, float]]:
-        """A few more parts of the frame each propose a peak; likeness to the first frame decides."""
+        """A few more parts of the frame each propose a peak; the first frame's look decides."""
         reach = self._detector.search_region(self._box).side - self._box.side
         centres = tiles(self._box[:2], reach, self._frame_size)
         turns = TILES_PER_FRAME * (self._hidden_frames - LOST_AFTER) + np.arange(TILES_PER_FRAME)

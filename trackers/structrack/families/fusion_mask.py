@@ -32,9 +32,10 @@ RESTART_CONFIDENCE = 0.6
 FIRST_MASK_OVERLAP = 0.6  # a first mask that fits the given box worse gives way to the filled box
 # The share of `fusion`'s box in the answer: until it is first restarted, it knows the user's box.
 FIRST_BASE_SHARE, RESTARTED_BASE_SHARE = 0.6, 0.2
-# The crop is the target plus this many times its side; masks gain more from detail than from reach.
-CONTEXT = {"rectangle": 2.5, "polygon": 2.5, "mask": 2.0}
-GROWTH, SHRINKAGE = 0.5, 0.2  # how far the crop's size follows the target's, per look
+# The crop is the target plus this many times its side. A mask's outline gains more from detail than
+# from reach, so its crop is cut closer, down to where the segmenter sees every pixel.
+CONTEXT, MASK_CONTEXT = 2.5, 0.8
+GROWTH, SHRINKAGE = 0.7, 0.25  # how far the crop's size follows the target's, per look
 SMALLEST_CROP = 32  # px
 
 
@@ -177,7 +178,9 @@ class MaskLoop:
 
     def _wanted_span(self, box: RotatedBox) -> Array:
         bounds = RotatedBox.from_box(box.bounds())
-        span = np.add(bounds[2:4], CONTEXT[self._kind] * bounds.side)
+        span = np.add(bounds[2:4], CONTEXT * bounds.side)
+        if self._kind == "mask":
+            span = np.clip(self._crop_size, np.add(bounds[2:4], MASK_CONTEXT * bounds.side), span)
         return np.asarray(np.minimum(np.maximum(span, SMALLEST_CROP), self._frame_size))
 
     def _region(self, box: RotatedBox) -> RotatedBox:

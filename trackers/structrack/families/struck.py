@@ -64,8 +64,8 @@ class StruckLoop:
         searches = [self._search.around(self._box, self._step(self._box))]
         if not self._filter.agrees:
             expected = RotatedBox.from_box(self._filter.box).kept_in(self._frame_size)
-            box = np.array(self._padded(expected).bounds())
-            searches.append(self._search.recovery(box, self._step(box)))
+            centre = np.array(self._padded(expected).bounds())
+            searches.append(self._search.recovery(centre, self._step(centre)))
         views = [self._view(image, boxes) for boxes in searches]
         self._box = self._decide(image, views, searches)
 

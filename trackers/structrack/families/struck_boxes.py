@@ -97,4 +97,4 @@ def reach(boxes: Array, step: float) -> Array:
     """How far, in patch pixels along x and y, the boxes stand out from the first of them."""
     x, y, width, height = (boxes - boxes[0]).T
     across, down = max(-x.min(), (x + width).max()), max(-y.min(), (y + height).max())
-    return np.array([across, down]) / step + 1
+    return np.array([across / step + 1, down / step + 1])

@@ -54,7 +54,7 @@ class DeepFeatures:
         """The paper's way: the box alone, resized to the network's input."""
         patch = crop(image, RotatedBox.from_box(box), self._square)
         parts = [
-            PooledMaps(tensor).features(WHOLE_PATCH, GRID)
+            PooledMaps([tensor[0]]).features(WHOLE_PATCH, GRID)
             if tensor.ndim == 4
             else unit_rows(tensor)
             for tensor in self._backbone.run(patch[None])

@@ -77,7 +77,7 @@ class MemoryEncoder(nn.Module):
         sam = self.sam
         oldest = sam.config.max_object_pointers_in_encoder - 1
         fractions = torch.arange(1, oldest + 1) / oldest
-        sines = get_1d_sine_pe(fractions, sam.hidden_dim)  # type: ignore[no-untyped-call]
+        sines = get_1d_sine_pe(fractions, sam.hidden_dim)
         pointer_ages = sam.temporal_positional_encoding_projection_layer(sines)[:, None, None]
         bias = self._keys(torch.zeros(1, 1, sam.mem_dim))
         image, pointer = (
