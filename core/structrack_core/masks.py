@@ -1,15 +1,17 @@
-"""From a mask to the boxes that describe it."""
+"""From a mask's scores to its exact edge, and to the boxes that describe it."""
 
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from structrack_core.arrays import Array
+from structrack_core.arrays import Array, Image
 from structrack_core.geometry import RotatedBox
 
 SMALLEST_PART = 0.1  # of the largest part's area; smaller ones are specks
 TIGHTER = 0.87  # a rotated box must have less than this share of the upright one's area
+
+EDGE_WINDOW, EDGE_NOISE = (7, 7), 50.0  # px; variance in grey levels squared
 
 
 class Outline(NamedTuple):
@@ -47,3 +49,17 @@ def find_outline(mask: Array, region: RotatedBox) -> Outline | None:
     pixels = cv2.convexHull(np.vstack(parts))
     corners = (pixels + np.array([[0, 0], [1, 0], [1, 1], [0, 1]])).reshape(-1, 2)
     return Outline(region.to_frame(corners / mask.shape[::-1] - 0.5))
+
+
+def snap_to_edges(logits: Array, patch: Image) -> Array:
+    """Scores of the same sign but near the patch's edges: a guided filter on each colour."""
+    guide, scores = patch.astype(np.float32), cv2.merge([np.tanh(logits / 2)] * 3)
+
+    def local(values: Array) -> Array:
+        return cv2.blur(values, EDGE_WINDOW)
+
+    mean_guide, mean_score = local(guide), local(scores)
+    variance = local(guide * guide) - mean_guide * mean_guide
+    slope = (local(guide * scores) - mean_guide * mean_score) / (variance + EDGE_NOISE)
+    fitted = local(slope) * guide + local(mean_score - slope * mean_guide)
+    return np.asarray(fitted[..., 0] + fitted[..., 1] + fitted[..., 2])

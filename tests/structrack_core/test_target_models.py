@@ -6,7 +6,7 @@ import pytest
 
 from structrack_core.features.cells import Layout
 from structrack_core.geometry import RotatedBox, overlap
-from structrack_core.masks import find_outline
+from structrack_core.masks import find_outline, snap_to_edges
 from structrack_core.motion import CameraShake
 from structrack_core.patches import crop_mask, fill_box
 from structrack_core.pose import PoseEstimator, parabola_top
@@ -71,3 +71,10 @@ def test_an_outline_ignores_specks_and_turns_only_when_that_is_tighter(angle, ex
     assert tight.angle == pytest.approx(expected, abs=0.02)
     assert overlap(tight, box) > 0.85
     assert find_outline(np.zeros((4, 4), bool), region) is None
+
+
+def test_a_mask_one_pixel_off_snaps_to_the_edge():
+    patch = np.zeros((20, 40, 3), np.uint8)
+    patch[:, 20:] = 200
+    logits = np.tile(np.arange(40, dtype=np.float32) - 20.5, (20, 1))
+    assert ((snap_to_edges(logits, patch) > 0) == (patch[..., 0] > 0)).all()

@@ -12,23 +12,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from structrack.families.fusion import FusionLoop
+from structrack.families.fusion import DOUBTFUL_STRENGTH, FusionLoop
 from structrack.models.segmenter import Prediction, Segmenter
 from structrack.options import FusionMaskOptions
 from structrack.regions import Region
 from structrack.result import Internals, Result
 from structrack.tracker import Start
 from structrack_core.arrays import Array, Image
-from structrack_core.geometry import RotatedBox, overlap
-from structrack_core.masks import Outline, find_outline
-from structrack_core.patches import crop, crop_mask, fill_box, paste_mask
+from structrack_core.geometry import RotatedBox, Size, overlap
+from structrack_core.masks import Outline, find_outline, snap_to_edges
+from structrack_core.patches import MaskPatch, crop, crop_mask, fill_box, paste_mask
 
 CALM_STRENGTH, CALM_AGREEMENT = 0.7, 0.7
-# The segmenter's confidence: enough alone; enough near the target; enough right on it.
-SURE, LIKELY, POSSIBLE = 0.75, 0.5, 0.2
+# How good the segmenter must think a mask is: anywhere; near the target; right on it.
+ANYWHERE, LIKELY, POSSIBLE = 0.5, 0.35, 0.2
+CLEAR = 0.7  # the confidence of an unobstructed view
 NEAR, ON = 0.2, 0.5  # overlaps
-AGREEMENT_WEIGHT = 0.3  # of the overlap with `fusion`, in the choice among masks
-RESTART_CONFIDENCE = 0.6
+NEARNESS_WEIGHT = 0.3  # in the choice among masks
+PATIENCE = 2  # looks for which a sure `fusion` can refuse a far mask
 FIRST_MASK_OVERLAP = 0.6  # a first mask that fits the given box worse gives way to the filled box
 # The share of `fusion`'s box in the answer: until it is first restarted, it knows the user's box.
 FIRST_BASE_SHARE, RESTARTED_BASE_SHARE = 0.6, 0.2
@@ -43,9 +44,14 @@ class Candidate(NamedTuple):
     """One of the segmenter's masks."""
 
     choice: int
+    quality: float  # the segmenter's estimate of its overlap with the truth
     logits: Array
+    patch: Image
     region: RotatedBox
     outline: Outline
+
+    def paste(self, region: RotatedBox, frame_size: Size) -> MaskPatch:
+        return paste_mask(snap_to_edges(self.logits, self.patch), region, frame_size)
 
 
 def prepare(options: FusionMaskOptions) -> Start:
@@ -70,6 +76,7 @@ class MaskLoop:
         self._crop_size = (segmenter.size, segmenter.size)
         self._base, self._base_share = FusionLoop(options, image, region), FIRST_BASE_SHARE
         self._anchor = region.rotated  # `fusion`'s box when the last mask was accepted
+        self._last_clear = region.rotated
         self._span = self._wanted_span(region.rotated)
         self._accepted = self._start(image, region)
         self._candidates: list[Candidate] = []
@@ -80,30 +87,38 @@ class MaskLoop:
         base = self._base.step(image)
         self._age += 1
         calm = self._base.strength >= CALM_STRENGTH and self._agreement >= CALM_AGREEMENT
+        calm = calm and self._confidence > LIKELY
         if self._kind == "mask" or self._age >= self._options.every or not calm:
             base = self._look(image, base)
 
         if self._refusals:
-            visible = self._base.strength >= CALM_STRENGTH and base.confidence > LIKELY
-            confidence = (self._confidence + base.confidence * visible) / 2
-            return Result(
-                base.rotated,
-                base.frame_size,
-                confidence,
-                visible,
-                base.box,
-                lambda: base.mask_patch,
-            )
+            return self._guess(base)
         outline = self._accepted.outline.carried(self._anchor, base.rotated)
         rotated = outline.tight_box().blended(base.rotated, self._base_share)
         box = outline.box_at(0.0).blended(RotatedBox.from_box(base.box), self._base_share)
         region = self._accepted.region.carried(self._anchor, base.rotated)
-        mask = partial(paste_mask, self._accepted.logits, region, self._frame_size)
-        return Result(rotated, self._frame_size, self._confidence, True, box.bounds(), mask)
+        mask = partial(self._accepted.paste, region, self._frame_size)
+        if self._confidence > CLEAR:
+            self._last_clear = rotated
+        visible = self._confidence > POSSIBLE
+        return Result(rotated, self._frame_size, self._confidence, visible, box.bounds(), mask)
 
     def internals(self) -> Internals:
         candidates = [each.outline.tight_box().corners() for each in self._candidates]
         return self._base.internals()._replace(candidates=candidates)
+
+    def _guess(self, base: Result) -> Result:
+        """The answer without a mask."""
+        visible = self._base.strength >= CALM_STRENGTH and base.confidence > CLEAR
+        rotated, box = base.rotated, base.box
+        if not visible:
+            # The last masks showed only a remnant, and a weak `fusion` may be wandering.
+            share = 1.0 if self._base.strength > DOUBTFUL_STRENGTH else 0.5
+            cx, cy = self._accepted.outline.box_at(0.0).blended(rotated, share)[:2]
+            rotated = self._last_clear._replace(cx=cx, cy=cy)
+            box = rotated.ellipse_bounds()
+        confidence = (self._confidence + visible * base.confidence) / 2
+        return Result(rotated, self._frame_size, confidence, visible, box, lambda: base.mask_patch)
 
     def _start(self, image: Image, given: Region) -> Candidate:
         """Teach the segmenter the given mask, or its own that best fits the given box."""
@@ -116,12 +131,17 @@ class MaskLoop:
         for prompt in [] if given.mask else prompts:
             corner, opposite = (region.to_fractions(prompt.corners()[::2]) + 0.5) * self._crop_size
             prediction = self._segmenter.start(patch, np.concatenate([corner, opposite - corner]))
-            for candidate in _candidates(prediction, region):
+            for candidate in _candidates(prediction, patch, region):
                 if (fit := overlap(candidate.outline.box_at(box.angle), box)) > best:
                     logits, best = candidate.logits, fit
         self._segmenter.start(patch, logits > 0)
         return Candidate(
-            0, logits, region, find_outline(logits > 0, region) or Outline(box.corners())
+            0,
+            1.0,
+            logits,
+            patch,
+            region,
+            find_outline(logits > 0, region) or Outline(box.corners()),
         )
 
     def _look(self, image: Image, base: Result) -> Result:
@@ -131,34 +151,31 @@ class MaskLoop:
         expected = self._accepted.outline.carried(self._anchor, base.rotated).box_at(0.0)
         last = expected if self._refusals else self._accepted.outline.box_at(0.0)
         region = self._region(expected if base_is_sure else expected.blended(last, 0.5))
-        prediction = self._segmenter.predict(crop(image, region, self._crop_size))
-        self._candidates = list(_candidates(prediction, region))
-        agreements = [overlap(each.outline.box_at(0.0), expected) for each in self._candidates]
+        patch = crop(image, region, self._crop_size)
+        prediction = self._segmenter.predict(patch)
+        self._candidates = list(_candidates(prediction, patch, region))
+
+        def nearness(mask: Candidate) -> float:
+            return max(overlap(mask.outline.box_at(0.0), place) for place in (expected, last))
 
         self._confidence, self._agreement = 0.0, float(base_is_sure)
         self._refusals += 1
         if self._candidates:
-            agreement, best = max(
-                zip(agreements, self._candidates, strict=True),
-                key=lambda pair: prediction.ious[pair[1].choice] + AGREEMENT_WEIGHT * pair[0],
-            )
+            best = max(self._candidates, key=lambda m: m.quality + NEARNESS_WEIGHT * nearness(m))
             presence = 0.5 + 0.5 * math.tanh(prediction.object_score / 2)  # the sigmoid
-            self._confidence = min(max(float(prediction.ious[best.choice]), 0.0), 1.0) * presence
-            nearness = max(agreement, overlap(best.outline.box_at(0.0), last))
-            may_jump = not base_is_sure or self._refusals > 2
-            if self._confidence > (
-                POSSIBLE
-                if nearness > ON
-                else LIKELY
-                if nearness > NEAR
-                else SURE
-                if may_jump
-                else 1
+            self._confidence, near = best.quality * presence, nearness(best)
+            may_leap = not base_is_sure or self._refusals > PATIENCE
+            # Behind a veil the segmenter calls the target absent, yet often still outlines it.
+            if (
+                (near > ON and best.quality > POSSIBLE)
+                or (near > NEAR and best.quality > LIKELY)
+                or (may_leap and self._confidence > ANYWHERE)
             ):
-                self._agreement, expected = agreement, best.outline.box_at(0.0)
+                found = best.outline.box_at(0.0)
+                self._agreement, expected = overlap(found, expected), found
                 base = self._accept(image, prediction, best, base)
 
-        wanted = self._wanted_span(expected)
+        wanted = self._wanted_span(expected if self._confidence > ANYWHERE else self._last_clear)
         self._span *= (wanted / self._span) ** np.where(wanted > self._span, GROWTH, SHRINKAGE)
         return base
 
@@ -166,10 +183,10 @@ class MaskLoop:
         self, image: Image, prediction: Prediction, mask: Candidate, base: Result
     ) -> Result:
         self._accepted, self._refusals = mask, 0
-        if self._confidence > LIKELY:
+        if self._confidence > ANYWHERE:
             self._segmenter.remember(prediction, mask.choice)
         has_drifted = overlap(mask.outline.box_at(base.rotated.angle), base.rotated) < ON
-        if has_drifted and (self._confidence > RESTART_CONFIDENCE or self._base.strength < LIKELY):
+        if has_drifted and self._confidence > LIKELY:
             box = mask.outline.tight_box()
             self._base = FusionLoop(self._options, image, Region("polygon", box, box.bounds()))
             self._base_share, base = RESTARTED_BASE_SHARE, Result(box, self._frame_size)
@@ -189,8 +206,9 @@ class MaskLoop:
         return RotatedBox(*centre.tolist(), *self._span.tolist())
 
 
-def _candidates(prediction: Prediction, region: RotatedBox) -> Iterator[Candidate]:
+def _candidates(prediction: Prediction, patch: Image, region: RotatedBox) -> Iterator[Candidate]:
     for choice in range(len(prediction.ious)):
         logits = prediction.crop_logits(choice)
         if outline := find_outline(logits > 0, region):
-            yield Candidate(choice, logits, region, outline)
+            quality = min(max(float(prediction.ious[choice]), 0.0), 1.0)
+            yield Candidate(choice, quality, logits, patch, region, outline)
