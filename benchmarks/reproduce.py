@@ -6,6 +6,7 @@ results/ folders and not repeated; delete a tracker's folders after changing it.
 
 from pathlib import Path
 
+import absence
 import click
 import mbest_paper
 import overview
@@ -15,6 +16,7 @@ from report import Bench
 PARTS = {
     "accuracy": overview.accuracy,
     "ablation": overview.ablation,
+    "absence": absence.absence,
     "sct": sct_paper.structure,
     "integration": sct_paper.integration,
     "ladder": mbest_paper.ladder,
