@@ -100,7 +100,7 @@ class MaskLoop:
         mask = partial(self._accepted.paste, region, self._frame_size)
         if self._confidence > CLEAR:
             self._last_clear = rotated
-        visible = self._confidence > POSSIBLE
+        visible = self._confidence > (POSSIBLE if base.visible else CLEAR)
         return Result(rotated, self._frame_size, self._confidence, visible, box.bounds(), mask)
 
     def internals(self) -> Internals:
@@ -183,10 +183,11 @@ class MaskLoop:
         self, image: Image, prediction: Prediction, mask: Candidate, base: Result
     ) -> Result:
         self._accepted, self._refusals = mask, 0
-        if self._confidence > ANYWHERE:
+        if self._confidence > (ANYWHERE if base.visible else CLEAR):
             self._segmenter.remember(prediction, mask.choice)
         has_drifted = overlap(mask.outline.box_at(base.rotated.angle), base.rotated) < ON
-        if has_drifted and self._confidence > LIKELY:
+        # A `fusion` that reports the target hidden is searching for it, and must not learn a cover.
+        if has_drifted and self._confidence > (LIKELY if base.visible else CLEAR):
             box = mask.outline.tight_box()
             self._base = FusionLoop(self._options, image, Region("polygon", box, box.bounds()))
             self._base_share, base = RESTARTED_BASE_SHARE, Result(box, self._frame_size)
