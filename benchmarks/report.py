@@ -51,7 +51,7 @@ def write_table(name: str, header: Sequence[str], rows: Iterable[Sequence[str]])
     for page in DOCS.glob("*.md"):
         text = page.read_text(encoding="utf-8")
         if block.search(text):
-            page.write_text(block.sub(lambda _: table, text), encoding="utf-8")
+            page.write_text(block.sub(lambda _: table, text, count=1), encoding="utf-8")
 
 
 def new_figure(columns: int, width: float = 11, height: float = 3.8) -> tuple[Figure, list]:
