@@ -1,7 +1,8 @@
 """Run trackers over a VOT workspace's sequences in this process, by the toolkit's protocols.
 
 A sequence is decoded once for all trackers and no process is started, which makes a hundred
-configurations affordable. Results go where `vot evaluate` would put them, and equal its own.
+configurations affordable. Results go where `vot evaluate` would put them, and equal its own
+up to the four decimals that TraX sends.
 """
 
 from collections.abc import Iterator

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.jit import kernel
+from structrack_core.jit import kernel, subkernel
 from structrack_core.matmul import matmul, matmul_into
 
 
@@ -50,7 +50,7 @@ def basis(period: int, columns: int, rows: int, spacing: float = 1.0) -> Basis:
     return Basis(*(np.ascontiguousarray(matrix, np.float32) for matrix in matrices))
 
 
-@kernel
+@subkernel
 def forward(basis: Basis, maps: Array) -> Array:
     """The spectrum of rows x columns x C maps; C is at least 32."""
     rows, columns, channels = maps.shape
@@ -61,7 +61,7 @@ def forward(basis: Basis, maps: Array) -> Array:
     return spectrum.reshape(len(halfway), 2, -1, channels)
 
 
-@kernel
+@subkernel
 def inverse(basis: Basis, spectrum: Array) -> Array:
     """The rows x columns x C values of a spectrum at the basis's positions."""
     count, channels = len(spectrum), spectrum.shape[3]

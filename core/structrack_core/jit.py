@@ -12,12 +12,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 FASTMATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, forceinline: bool = False) -> Function:
     """Compile on first call, cache on disk, and release the GIL."""
-    compiled = numba.njit(nogil=True, fastmath=FASTMATH, error_model="numpy")(function)
+    compiler = numba.njit(
+        nogil=True, forceinline=forceinline, fastmath=FASTMATH, error_model="numpy"
+    )
+    compiled = compiler(function)
     with suppress(RuntimeError):  # neither the install nor the home folder is writable
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def subkernel(function: Function) -> Function:
+    """A kernel with float32 sums that other kernels call.
+
+    Each caller gets its own copy. Otherwise a process that compiles and one that reads the cache
+    link different copies, whose sums round differently, and their trajectories part.
+    """
+    return kernel(function, forceinline=True)
 
 
 def inline(function: Function) -> Function:

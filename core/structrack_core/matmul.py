@@ -7,13 +7,13 @@ many small products of a frame cannot pay.
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.jit import kernel
+from structrack_core.jit import subkernel
 from structrack_core.simd import fill16, load16, store
 
 PANEL = 32  # columns kept in registers; the right-hand matrix needs at least as many
 
 
-@kernel
+@subkernel
 def matmul_into(first: Array, second: Array, products: Array) -> None:
     """products = first @ second; all are C-contiguous."""
     count, (depth, width) = len(first), second.shape
@@ -33,7 +33,7 @@ def matmul_into(first: Array, second: Array, products: Array) -> None:
                 store(products, row * width + left + 16, high)
 
 
-@kernel
+@subkernel
 def matmul(first: Array, second: Array) -> Array:
     products = np.empty((len(first), second.shape[1]), np.float32)
     matmul_into(first, second, products)

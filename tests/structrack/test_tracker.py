@@ -137,3 +137,22 @@ print(sorted(loaded() - before))
 @pytest.mark.parametrize("name", ["fct", "sct", "struck", "m32beststruck", "fusion"])
 def test_no_kernel_is_left_to_load_after_warming_up(python, name):
     assert python("-c", LATE_KERNELS, name).succeeded().strip() == "[]"
+
+
+TRAJECTORIES = """
+import structrack
+from structrack.demo.scenes import SCENES, render
+
+images, boxes = zip(*render(SCENES["lighting"], 30))
+for name in ("fusion", "objstruck"):
+    tracker = structrack.create(name)
+    tracker.init(images[0], boxes[0].corners())
+    print([tracker.update(image).rotated for image in images[1:]])
+"""
+
+
+def test_the_run_that_compiles_says_so_and_equals_the_next(python, tmp_path):
+    cold, warm = (python("-c", TRAJECTORIES, env={"NUMBA_CACHE_DIR": str(tmp_path)}) for _ in "12")
+    assert cold.succeeded() == warm.succeeded()
+    assert "compiling fusion" in cold.err
+    assert "compiling" not in warm.err

@@ -9,7 +9,7 @@ import numpy as np
 from structrack_core.arrays import Array, Image
 from structrack_core.fourier import centred
 from structrack_core.geometry import RotatedBox
-from structrack_core.jit import inline, kernel
+from structrack_core.jit import inline, kernel, subkernel
 from structrack_core.simd import fill8, fill16, load8, load16, maximum, minimum, store, total
 
 CELL = 4
@@ -76,7 +76,7 @@ def _cell_maps(patch: Image, tones: Array) -> Array:
     return maps
 
 
-@kernel
+@subkernel
 def _votes(patch: Image) -> Array:
     """Each pixel votes into its four nearest cells, so there is a border of spare cells."""
     height, width = patch.shape[:2]
@@ -125,7 +125,7 @@ def _opposite_halves(votes: Array, y: int, x: int) -> tuple[Any, Any]:
     return load8(votes, at), load8(votes, at + 8)
 
 
-@kernel
+@subkernel
 def _write_gradients(votes: Array, maps: Array) -> None:
     """Votes divided by the gradient energy of the 3x3 cells round them, and clipped."""
     rows, columns = maps.shape[:2]
@@ -153,7 +153,7 @@ def _write_gradients(votes: Array, maps: Array) -> None:
             store(maps, at + 8, minimum(second, fill8(CLIP)) * fill8(1 - UNSIGNED_SHARE) + both)
 
 
-@kernel
+@subkernel
 def _write_tones(patch: Image, tones: Array, maps: Array) -> None:
     """The mean of the tones of a cell's four quarters."""
     rows, columns = maps.shape[:2]

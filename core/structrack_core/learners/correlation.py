@@ -12,7 +12,7 @@ import numpy as np
 from structrack_core import fourier
 from structrack_core.arrays import Array
 from structrack_core.features.cells import CHANNELS
-from structrack_core.jit import kernel
+from structrack_core.jit import kernel, subkernel
 from structrack_core.learners.memory import SampleMemory, remember, sample_at, spectrum_at
 from structrack_core.simd import fill16, store, total
 
@@ -96,7 +96,7 @@ def _descend(memory: SampleMemory, objective: Objective, taps: Array, steps: int
             gradient[i] += length * curved[i]
 
 
-@kernel
+@subkernel
 def _gradient(memory: SampleMemory, objective: Objective, taps: Array, aim: np.float32) -> Array:
     """Half the gradient, with the label scaled by `aim`; 0 gives the product with the Hessian."""
     spectra, weights = memory.spectra, memory.weights
@@ -129,7 +129,7 @@ def _gradient(memory: SampleMemory, objective: Objective, taps: Array, aim: np.f
     return gradient
 
 
-@kernel
+@subkernel
 def _precondition(power: Array, objective: Objective, gradient: Array) -> Array:
     """Divide each frequency and channel by its power, the Hessian's diagonal there."""
     spectrum = fourier.forward(objective.support, gradient)
@@ -147,7 +147,7 @@ def _precondition(power: Array, objective: Objective, gradient: Array) -> Array:
     return fourier.inverse(objective.support, spectrum)
 
 
-@kernel
+@subkernel
 def _inner(first: Array, second: Array) -> np.float32:
     product = np.float32(0)
     for i in range(len(first)):

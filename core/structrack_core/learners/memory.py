@@ -6,7 +6,7 @@ import numpy as np
 
 from structrack_core.arrays import Array
 from structrack_core.features.cells import CHANNELS
-from structrack_core.jit import inline, kernel
+from structrack_core.jit import inline, kernel, subkernel
 from structrack_core.simd import fill16, load16, store, total
 
 FIRST_WEIGHT = 0.15  # slot 0 keeps the first frame, the only one known to be right
@@ -84,7 +84,7 @@ def remember(memory: SampleMemory, spectrum: Array, rate: float) -> None:
     weights /= weights.sum()
 
 
-@kernel
+@subkernel
 def _take_in(memory: SampleMemory, spectrum: Array, rate: float) -> Array:
     """Update the power; return the inner products with each slot, and last with itself."""
     spectra, power, slots = memory.spectra, memory.power, len(memory.weights)
