@@ -160,8 +160,9 @@ def _plot_trade_off(bench: Bench, ratios: dict[str, float]) -> None:
     for label, specs, seeds in (("structrack", OURS, 3), ("others", list(REFERENCES), 0)):
         points = [(ratios[s], r.eao().value()) for s, r in bench.results(specs, VOT, seeds).items()]
         axes.scatter(*zip(*points, strict=True), label=label)
-        for spec, point in zip(specs, points, strict=True):
-            axes.annotate(spec, point, xytext=(5, -3), textcoords="offset points", fontsize="small")
+        for index, (spec, point) in enumerate(zip(specs, points, strict=True)):
+            offset = (5, -9 if index % 2 and seeds else 3)  # our neighbours lie close
+            axes.annotate(spec, point, xytext=offset, textcoords="offset points", fontsize="small")
     axes.set(
         xscale="log",
         xlabel="Frame rate over CSRT's, one core",
