@@ -53,11 +53,6 @@ def read_annotations(path: Path) -> list[Annotation]:
     return annotations
 
 
-def parse_annotation(line: str) -> Annotation:
-    """One row on its own."""
-    return _region(_split(line), [])
-
-
 def format_annotation(annotation: Annotation) -> str:
     """The row in VOT's text format."""
     if annotation is None:
