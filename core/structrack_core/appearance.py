@@ -9,6 +9,7 @@ from structrack_core.patches import crop_grey
 
 THUMBNAIL = (16, 16)
 CONTEXT = 1.2  # takes in the outline, which is all that a plain target has
+SMALLEST_SIDE = 8.0  # px
 RATE = 0.15
 VISIBLE_ABOVE = 0.3
 
@@ -25,8 +26,7 @@ class AppearanceCheck:
 
 
 def _thumbnail(image: Image, box: RotatedBox) -> Image:
-    width, height = max(box.width * CONTEXT, 8.0), max(box.height * CONTEXT, 8.0)
-    return crop_grey(image, box.resized(width, height), THUMBNAIL)
+    return crop_grey(image, box.scaled(CONTEXT).at_least(SMALLEST_SIDE), THUMBNAIL)
 
 
 @kernel

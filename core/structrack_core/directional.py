@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.geometry import RotatedBox, shared_area
+from structrack_core.geometry import RotatedBox, shared_area, size_of
 from structrack_core.integrals import box_sum, integral_image
 from structrack_core.jit import inline, kernel
 
@@ -169,6 +169,6 @@ def rotated_means(grey: Image, boxes: Array, threshold: float = SPLIT_THRESHOLD)
 def rotated_sums(grey: Image, boxes: Array, threshold: float = SPLIT_THRESHOLD) -> Array:
     """Integral of the image over each box, as `rotated_means` takes them; outside counts as 0."""
     means = rotated_means(grey, boxes, threshold)
-    frame = RotatedBox.from_box((0, 0, grey.shape[1], grey.shape[0]))
+    frame = RotatedBox.from_box((0, 0, *size_of(grey)))
     areas = [shared_area(RotatedBox(*box), frame) for box in np.reshape(boxes, (-1, 5))]
     return np.asarray(means * np.array(areas))

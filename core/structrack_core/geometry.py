@@ -15,6 +15,10 @@ Box = tuple[float, float, float, float]
 Size = tuple[int, int]  # width, height
 
 
+def size_of(image: Array) -> Size:
+    return image.shape[1], image.shape[0]
+
+
 class RotatedBox(NamedTuple):
     """A rectangle turned about its centre."""
 
@@ -86,6 +90,17 @@ class RotatedBox(NamedTuple):
 
     def resized(self, width: float, height: float) -> Self:
         return type(self)(self.cx, self.cy, width, height, self.angle)
+
+    def at_least(self, side: float) -> Self:
+        """Padded where it is thinner than this."""
+        return self.resized(max(self.width, side), max(self.height, side))
+
+    def share_of(self, other: Self) -> tuple[float, float]:
+        """Width and height over another box's; `other.stretched` by them has this size."""
+        return self.width / other.width, self.height / other.height
+
+    def stretched(self, factors: tuple[float, float]) -> Self:
+        return self.resized(self.width * factors[0], self.height * factors[1])
 
     def scaled(self, factor: float) -> Self:
         return self.resized(self.width * factor, self.height * factor)

@@ -43,7 +43,7 @@ class RobustKalman:
             return np.asarray(predicted + correction * (bound / max(length, bound)))
 
         self.agrees = bool(overlaps(_box(corrected()), detection) > AGREEMENT)
-        self.state = corrected()
+        self.state = corrected()  # again, with the bound that this frame's agreement sets
         return self.agrees
 
 

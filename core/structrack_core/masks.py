@@ -1,54 +1,51 @@
-"""From a mask's scores to its exact edge, and to the boxes that describe it."""
+"""Masks of a target: between a frame's pixels and a patch's scores."""
 
+import math
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.geometry import RotatedBox
-
-SMALLEST_PART = 0.1  # of the largest part's area; smaller ones are specks
-TIGHTER = 0.87  # a rotated box must have less than this share of the upright one's area
+from structrack_core.geometry import RotatedBox, Size, size_of
+from structrack_core.patches import patch_to_frame, pixel_bounds
 
 EDGE_WINDOW, EDGE_NOISE = (7, 7), 50.0  # px; variance in grey levels squared
 
 
-class Outline(NamedTuple):
-    """The convex hull of a mask's main parts, as Nx2 frame coordinates."""
+class MaskPatch(NamedTuple):
+    """The part of a frame's mask that may be set, and where its top left pixel lies."""
 
-    points: Array
-
-    def carried(self, start: RotatedBox, end: RotatedBox) -> "Outline":
-        """Moved, stretched and turned with a box that went from `start` to `end`."""
-        return Outline(end.to_frame(start.to_fractions(self.points)))
-
-    def box_at(self, angle: float) -> RotatedBox:
-        """The smallest box at this angle that holds it."""
-        axes = RotatedBox(0, 0, 1, 1, angle).to_frame(np.eye(2))
-        along = self.points @ axes.T
-        low, high = along.min(axis=0), along.max(axis=0)
-        (cx, cy), (width, height) = ((low + high) / 2 @ axes).tolist(), (high - low).tolist()
-        return RotatedBox(cx, cy, width, height, angle)
-
-    def tight_box(self) -> RotatedBox:
-        """Rotated only where that fits clearly better, since a round shape's angle is noise."""
-        upright, rotated = self.box_at(0.0), RotatedBox.enclosing(self.points)
-        return rotated if rotated.side**2 < TIGHTER * upright.side**2 else upright
+    pixels: Array  # uint8, 0 or 1, C-contiguous
+    x: int
+    y: int
 
 
-def find_outline(mask: Array, region: RotatedBox) -> Outline | None:
-    """The outline of a boolean patch of this region; None if it is empty."""
-    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    if not contours:
-        return None
-    areas = [cv2.contourArea(contour) for contour in contours]
-    parts = [
-        c for c, area in zip(contours, areas, strict=True) if area >= SMALLEST_PART * max(areas)
-    ]
-    pixels = cv2.convexHull(np.vstack(parts))
-    corners = (pixels + np.array([[0, 0], [1, 0], [1, 1], [0, 1]])).reshape(-1, 2)
-    return Outline(region.to_frame(corners / mask.shape[::-1] - 0.5))
+def crop_mask(mask: MaskPatch, region: RotatedBox, size: Size) -> Array:
+    """The mask's coverage of each patch pixel, float32 from 0 to 1."""
+    matrix = patch_to_frame(region, size, (mask.x, mask.y))
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(mask.pixels.astype(np.float32), matrix, size, flags=flags)
+
+
+def paste_mask(scores: Array, region: RotatedBox, frame_size: Size) -> MaskPatch:
+    """The frame pixels at which a float32 patch of the region, interpolated, is positive."""
+    rows, columns = pixel_bounds(region, frame_size)
+    matrix = patch_to_frame(region, size_of(scores), (columns.start, rows.start))
+    size = (columns.stop - columns.start, rows.stop - rows.start)
+    pasted = cv2.warpAffine(scores, matrix, size)
+    return MaskPatch((pasted > 0).view(np.uint8), columns.start, rows.start)
+
+
+def fill_box(box: RotatedBox, frame_size: Size) -> MaskPatch:
+    """The frame pixels whose centres lie in the box."""
+    rows, columns = pixel_bounds(box, frame_size)
+    x = np.arange(columns.start, columns.stop, dtype=np.float32) + (0.5 - box.cx)
+    y = np.arange(rows.start, rows.stop, dtype=np.float32)[:, None] + (0.5 - box.cy)
+    cos, sin = math.cos(box.angle), math.sin(box.angle)
+    along, across = (x * cos + y * sin, y * cos - x * sin) if box.angle else (x, y)
+    inside = (abs(along) <= box.width / 2) & (abs(across) <= box.height / 2)
+    return MaskPatch(inside.view(np.uint8), columns.start, rows.start)
 
 
 def snap_to_edges(logits: Array, patch: Image) -> Array:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.geometry import RotatedBox
+from structrack_core.geometry import RotatedBox, size_of
 from structrack_core.patches import crop
 
 THUMBNAIL = (64, 64)
@@ -18,7 +18,7 @@ class CameraShake:
     """The sudden part of the whole picture's motion. A steady pan is in the target's velocity."""
 
     def __init__(self, image: Image) -> None:
-        self._frame = RotatedBox.from_box((0, 0, image.shape[1], image.shape[0]))
+        self._frame = RotatedBox.from_box((0, 0, *size_of(image)))
         self._previous = self._thumbnail(image)
         self._pan = np.zeros(2)
 

@@ -1,22 +1,13 @@
 """Cut a region out of a frame, at a cost that depends on the patch's size alone."""
 
 import math
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.geometry import RotatedBox, Size
+from structrack_core.geometry import RotatedBox, Size, size_of
 from structrack_core.resampling import resample
-
-
-class MaskPatch(NamedTuple):
-    """The part of a frame's mask that may be set, and where its top left pixel lies."""
-
-    pixels: Array  # uint8, 0 or 1, C-contiguous
-    x: int
-    y: int
 
 
 def pixel_bounds(region: RotatedBox, frame_size: Size, margin: int = 0) -> tuple[slice, slice]:
@@ -44,7 +35,7 @@ def crop(image: Image, region: RotatedBox, size: Size) -> Image:
     """Resample the region of a grey, BGR or BGRA frame to a BGR patch, repeating edge pixels."""
     origin = (0, 0)
     if not image.flags.c_contiguous:
-        rows, columns = pixel_bounds(region, (image.shape[1], image.shape[0]), margin=2)
+        rows, columns = pixel_bounds(region, size_of(image), margin=2)
         image, origin = np.ascontiguousarray(image[rows, columns]), (columns.start, rows.start)
     pixels = image.reshape(*image.shape[:2], -1)
     pixels.flags.writeable = False  # of this view; one compiled kernel then serves all frames
@@ -53,33 +44,6 @@ def crop(image: Image, region: RotatedBox, size: Size) -> Image:
 
 def crop_grey(image: Image, region: RotatedBox, size: Size) -> Image:
     return cv2.cvtColor(crop(image, region, size), cv2.COLOR_BGR2GRAY)
-
-
-def crop_mask(mask: MaskPatch, region: RotatedBox, size: Size) -> Array:
-    """The mask's coverage of each patch pixel, float32 from 0 to 1."""
-    matrix = patch_to_frame(region, size, (mask.x, mask.y))
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(mask.pixels.astype(np.float32), matrix, size, flags=flags)
-
-
-def paste_mask(scores: Array, region: RotatedBox, frame_size: Size) -> MaskPatch:
-    """The frame pixels at which a float32 patch of the region, interpolated, is positive."""
-    rows, columns = pixel_bounds(region, frame_size)
-    matrix = patch_to_frame(region, (scores.shape[1], scores.shape[0]), (columns.start, rows.start))
-    size = (columns.stop - columns.start, rows.stop - rows.start)
-    pasted = cv2.warpAffine(scores, matrix, size)
-    return MaskPatch((pasted > 0).view(np.uint8), columns.start, rows.start)
-
-
-def fill_box(box: RotatedBox, frame_size: Size) -> MaskPatch:
-    """The frame pixels whose centres lie in the box."""
-    rows, columns = pixel_bounds(box, frame_size)
-    x = np.arange(columns.start, columns.stop, dtype=np.float32) + (0.5 - box.cx)
-    y = np.arange(rows.start, rows.stop, dtype=np.float32)[:, None] + (0.5 - box.cy)
-    cos, sin = math.cos(box.angle), math.sin(box.angle)
-    along, across = (x * cos + y * sin, y * cos - x * sin) if box.angle else (x, y)
-    inside = (abs(along) <= box.width / 2) & (abs(across) <= box.height / 2)
-    return MaskPatch(inside.view(np.uint8), columns.start, rows.start)
 
 
 def working_step(box: RotatedBox, largest_side: float) -> float:

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.features.cells import CELL, Layout, cell_maps
+from structrack_core.features.cells import CELL, cell_maps
 from structrack_core.geometry import RotatedBox
 from structrack_core.jit import kernel
+from structrack_core.layout import Layout
 from structrack_core.patches import crop
 
 # Log scale, log aspect, radians: the step tried, and the share of the estimate that is taken.

@@ -9,7 +9,8 @@ from structrack_core.arrays import Array, Image
 from structrack_core.fourier import centred
 from structrack_core.geometry import RotatedBox
 from structrack_core.learners.colour import ColourModel
-from structrack_core.patches import MaskPatch, crop, crop_mask, patch_to_frame
+from structrack_core.masks import MaskPatch, crop_mask
+from structrack_core.patches import crop, patch_to_frame
 
 SIZE, CONTEXT = (64, 64), 2.2  # the patch, and its sides over the box's
 COLOUR_RATE, SHAPE_RATE = 0.04, 0.05

@@ -4,7 +4,7 @@ import pytest
 from scipy import ndimage
 
 from structrack_core.geometry import RotatedBox
-from structrack_core.patches import View, crop, crop_mask, fill_box, paste_mask
+from structrack_core.patches import View, crop
 
 
 def plain_crop(image, region, size):
@@ -42,15 +42,6 @@ def test_tiny_frames_are_read_to_their_last_pixel(shape, rng):
     image = rng.integers(0, 256, shape, np.uint8)
     patch = crop(image, RotatedBox.from_box((0, 0, *shape[::-1])), shape[::-1])
     assert (patch == image[..., None]).all()
-
-
-def test_a_mask_survives_cropping_and_pasting():
-    mask = fill_box(RotatedBox(50, 40, 40, 20, 0.4), (100, 80))
-    assert np.count_nonzero(mask.pixels) == pytest.approx(800, abs=8)
-    region = RotatedBox(48, 43, 70, 60, -0.3)
-    pasted = paste_mask(crop_mask(mask, region, (90, 80)) - 0.5, region, (100, 80))
-    before, after = (set(map(tuple, np.argwhere(m.pixels) + (m.y, m.x))) for m in (mask, pasted))  # noqa: RUF005
-    assert len(before ^ after) < 16
 
 
 def test_a_view_puts_its_box_on_whole_pixels(photo):

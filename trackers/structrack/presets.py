@@ -50,19 +50,19 @@ PRESETS = {
     "objstruck": Preset("robstruck with objectness priors", "struck", StruckOptions(**_OBJECTNESS)),
     "scaledeepstruck": Preset(
         "objstruck with a deep SVM on 32 boxes round its best",
-        "struck",
+        "mbest",
         DeepStruckOptions(sampling="local", **_OBJECTNESS),
         "backbone",
     ),
     "m32beststruck": Preset(
         "MBestStruck: objstruck with a deep SVM on 32 diverse boxes",
-        "struck",
+        "mbest",
         DeepStruckOptions(**_OBJECTNESS),
         "backbone",
     ),
     "m64beststruck": Preset(
         "MBestStruck with 64 diverse boxes",
-        "struck",
+        "mbest",
         DeepStruckOptions(m=64, diversity=0.0875, **_OBJECTNESS),
         "backbone",
     ),

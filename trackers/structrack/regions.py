@@ -7,7 +7,7 @@ import numpy as np
 
 from structrack_core.arrays import Array
 from structrack_core.geometry import Box, RotatedBox, Size, shared_area
-from structrack_core.patches import MaskPatch
+from structrack_core.masks import MaskPatch
 
 ACCEPTED = "(x, y, w, h), three or more (x, y) points, or a mask of the frame's size"
 LARGEST_COORDINATE = 1e6
@@ -76,3 +76,13 @@ def _from_mask(values: Array) -> Region:
     box = (float(x), float(y), float(width), float(height))
     patch = MaskPatch(pixels[y : y + height, x : x + width].copy(), x, y)
     return Region("mask", RotatedBox.from_box(box), box, patch)
+
+
+def trackable(region: Region, frame_size: Size) -> Region:
+    """The region with sides of at least a pixel, cut off one frame's length beyond the frame."""
+    box = region.rotated
+    limits = np.array(frame_size)
+    corners = box.corners()
+    if (corners < -limits).any() or (corners > 2 * limits).any():
+        box = RotatedBox.enclosing(corners.clip(-limits, 2 * limits))
+    return region._replace(rotated=box.at_least(1.0))

@@ -4,8 +4,8 @@ import numpy as np
 
 from structrack.result import Result
 from structrack_core.arrays import Array
-from structrack_core.geometry import Box, Size
-from structrack_core.patches import MaskPatch
+from structrack_core.geometry import Box, RotatedBox, Size
+from structrack_core.masks import MaskPatch
 
 Shape = Box | Array | MaskPatch  # the array holds the Nx2 points of a polygon
 
@@ -33,5 +33,5 @@ def answer(result: Result, start_kind: str, rotates: bool) -> Shape:
         # The toolkit counts a polygon's far edges as inside, and a rectangle's as outside.
         box = result.rotated
         width, height = max(box.width - 1, box.width / 2), max(box.height - 1, box.height / 2)
-        return type(box)(box.cx - 0.5, box.cy - 0.5, width, height, box.angle).corners()
+        return RotatedBox(box.cx - 0.5, box.cy - 0.5, width, height, box.angle).corners()
     return result.box

@@ -1,21 +1,19 @@
 """The public face of every tracker: checks its input, then hands frames to a family's loop."""
 
-import sys
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Protocol
 
 import cv2
 import numpy as np
-from numba.core import event
 
+from structrack.compilation import CompileNotice
 from structrack.options import Options
-from structrack.regions import Region, parse_region
+from structrack.regions import Region, parse_region, trackable
 from structrack.result import Internals, Result
 from structrack.threads import opencv_threads
 from structrack_core.arrays import Image
-from structrack_core.geometry import RotatedBox, Size
-from structrack_core.patches import pixel_bounds
+from structrack_core.geometry import Size, size_of
+from structrack_core.glance import Glance
 
 WARM_UP_FRAMES = 3
 
@@ -39,9 +37,7 @@ class Tracker:
         self.options = options
         self.rotates = options.rotates
         self._start = start
-        self._explaining_pauses = partial(
-            event.install_listener, "numba:compile", _CompileNotice(name)
-        )
+        self._notice = CompileNotice(name)
         self._loop: FrameLoop | None = None
 
     def init(self, image: Image, region: Any) -> Result:
@@ -52,8 +48,8 @@ class Tracker:
         self._loop = None
         self._frame_size = size = _checked_size(image)
         first = parse_region(region, size)
-        with opencv_threads(self.options.threads), self._explaining_pauses():
-            self._loop = self._start(image, _trackable(first, size))
+        with opencv_threads(self.options.threads), self._notice.listening():
+            self._loop = self._start(image, trackable(first, size))
             mask = first.mask
             segment = None if mask is None else lambda: mask
             return self._keep(image, Result(first.rotated, size, box=first.box, segment=segment))
@@ -69,9 +65,9 @@ class Tracker:
                     *self._frame_size, *size
                 )
             )
-        with opencv_threads(self.options.threads), self._explaining_pauses():
+        with opencv_threads(self.options.threads), self._notice.listening():
             # A repeated picture holds no news, and learning from it again only makes models drift.
-            if self._last.visible and np.array_equal(self._glance(image), self._seen):
+            if self._last.visible and self._glance.is_repeated_in(image):
                 return self._last
             return self._keep(image, self._loop.step(image))
 
@@ -90,27 +86,8 @@ class Tracker:
             rehearsal.update(frame)
 
     def _keep(self, image: Image, result: Result) -> Result:
-        self._last = result
-        self._watched = pixel_bounds(result.rotated.scaled(1.5), self._frame_size, margin=8)
-        self._seen = self._glance(image)
+        self._last, self._glance = result, Glance(image, result.rotated)
         return result
-
-    def _glance(self, image: Image) -> Image:
-        return cv2.resize(image[self._watched], (64, 64), interpolation=cv2.INTER_NEAREST)
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause, once, if numba's cache turns out to be cold."""
-
-    def __init__(self, name: str) -> None:
-        self._notice = f"structrack: compiling {name} for this machine; later starts are quick\n"
-
-    def on_start(self, _: object) -> None:
-        sys.stderr.write(self._notice)
-        self._notice = ""
-
-    def on_end(self, _: object) -> None:
-        pass
 
 
 def _checked_size(image: Any) -> Size:
@@ -121,17 +98,7 @@ def _checked_size(image: Any) -> Size:
     elif image.size == 0 or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)):
         found = f"shape {image.shape}"
     else:
-        return image.shape[1], image.shape[0]
+        return size_of(image)
     raise ValueError(
         f"an image is a uint8 array: HxW or HxWx1 grey, HxWx3 BGR or HxWx4 BGRA; got {found}"
     )
-
-
-def _trackable(region: Region, frame_size: Size) -> Region:
-    """The region with sides of at least a pixel, cut off one frame's length beyond the frame."""
-    box = region.rotated
-    limits = np.array(frame_size)
-    corners = box.corners()
-    if (corners < -limits).any() or (corners > 2 * limits).any():
-        box = RotatedBox.enclosing(corners.clip(-limits, 2 * limits))
-    return region._replace(rotated=box.resized(max(box.width, 1.0), max(box.height, 1.0)))

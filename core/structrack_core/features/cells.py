@@ -1,14 +1,12 @@
 """Dense maps of a patch: 16 gradient directions and 16 colour tones per cell of 4x4 pixels."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
-import cv2
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.fourier import centred
-from structrack_core.geometry import RotatedBox
+from structrack_core.features.tones import TONES
 from structrack_core.jit import inline, kernel, subkernel
 from structrack_core.simd import fill8, fill16, load8, load16, maximum, minimum, store, total
 
@@ -20,47 +18,6 @@ VOTE_COSINE = 0.85  # a gradient votes for the directions within 32 degrees of i
 NOISE = 6 * CELL**2 * (1 - VOTE_COSINE)  # votes of a cell whose gradients are 6 grey levels
 CLIP = 0.4
 UNSIGNED_SHARE = 0.6  # of each direction's channel, which it has in common with the opposite one
-TONE_WEIGHT = 0.7  # length of a pixel's tone vector; a cell's gradient vector is about 1
-
-
-def _tone_table() -> Array:
-    """For each colour of 5 bits a channel, its nearness to 4 greys and to 6 hues in 2 shades."""
-
-    def unit(vectors: Array) -> Array:
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
-
-    colours = (np.indices((32, 32, 32)).reshape(3, 1, -1).T + 0.5) / 32
-    light, a, b = (
-        cv2.cvtColor(colours.astype(np.float32), cv2.COLOR_BGR2Lab).reshape(-1, 3, 1).swapaxes(0, 1)
-    )
-    greys = np.exp(-0.5 * ((light - np.linspace(5, 95, 4)) / 20) ** 2)
-    shades = np.exp(-0.5 * ((light - np.array([25, 75])) / 25) ** 2)
-    hues = np.exp(2.5 * np.cos(np.arctan2(b, a) - np.arange(6) * math.pi / 3))
-    tints = (hues[:, :, None] * shades[:, None]).reshape(-1, 12)
-    coloured = (a * a + b * b) / (a * a + b * b + 15**2)
-    table = np.hstack([unit(greys) * np.sqrt(1 - coloured), unit(tints) * np.sqrt(coloured)])
-    return np.ascontiguousarray(TONE_WEIGHT * table, np.float32)
-
-
-TONES = _tone_table()
-
-
-class Layout(NamedTuple):
-    """How a target lies on its maps. It is fixed, so the maps stretch and turn with the box."""
-
-    target: tuple[float, float]  # the box's width and height in cells
-    taps: tuple[int, int]  # columns and rows of the cells that describe it
-
-    def region(self, box: RotatedBox, columns: int, rows: int) -> RotatedBox:
-        """The part of the frame that maps of this size show."""
-        return box.resized(box.width * columns / self.target[0], box.height * rows / self.target[1])
-
-    def squared_radii(self) -> Array:
-        """For each tap; 1 on the ellipse in the box."""
-        x, y = (
-            centred(count, 2 / side) for count, side in zip(self.taps, self.target, strict=True)
-        )
-        return np.asarray(x**2 + y[:, None] ** 2)
 
 
 def cell_maps(patch: Image) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.geometry import Size
+from structrack_core.geometry import Size, size_of
 from structrack_core.integrals import box_sum, integral_image
 from structrack_core.jit import kernel
 
@@ -33,7 +33,7 @@ def guided_rectangles(labels: Array, count: int, rng: np.random.Generator) -> Ar
     Chances go by area: most rectangles that fit are a few pixels wide and measure mainly noise.
     Where the superpixels leave too little room, those that cross the fewest borders are taken.
     """
-    size = (labels.shape[1], labels.shape[0])
+    size = size_of(labels)
     drawn = random_rectangles(size, count * DRAWS_PER_GUIDED_RECTANGLE, rng)
     across = integral_image((labels[:, 1:] != labels[:, :-1]).view(np.uint8))
     down = integral_image((labels[1:] != labels[:-1]).view(np.uint8))
@@ -58,7 +58,7 @@ def draw_projection(
     """R = [Rs; Rr] for a box with these HxW superpixel labels (SCT section 3.1)."""
     terms = rng.integers(2, 5, guided_rows + random_rows)
     guided = guided_rectangles(labels, terms[:guided_rows].sum(), rng)
-    free = random_rectangles((labels.shape[1], labels.shape[0]), terms[guided_rows:].sum(), rng)
+    free = random_rectangles(size_of(labels), terms[guided_rows:].sum(), rng)
     rectangles, rows = np.vstack([guided, free]), np.repeat(np.arange(len(terms)), terms)
     return Projection(rectangles, rows, rng.choice(np.array([-1, 1], np.float32), len(rows)))
 

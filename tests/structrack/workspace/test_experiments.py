@@ -16,7 +16,7 @@ import structrack_core
 from structrack.media.annotations import read_annotations
 from structrack.media.images import list_images, write_image
 from structrack.media.masks import EncodedMask
-from structrack_core.patches import fill_box
+from structrack_core.masks import fill_box
 
 NEWER_TOOLKIT = Path(sys.prefix, "toolkit-0.9.0")  # `make test` installs it
 TOOLKITS = [

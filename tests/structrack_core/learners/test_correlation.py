@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from structrack_core.learners.correlation import CorrelationFilter, transplant
+from structrack_core.learners.correlation import CorrelationFilter
 from structrack_core.learners.memory import FIRST_WEIGHT, SampleMemory, remember
 
 CELLS = 17
@@ -41,11 +41,3 @@ def test_the_memory_keeps_its_books_and_the_first_sample(slots, rng):
         assert memory.weights.sum() == pytest.approx(1)
         assert memory.weights[0] > 0.95 * FIRST_WEIGHT
     assert (memory.spectra[:, :, 0] == looks[0].swapaxes(1, 2)).all()
-
-
-def test_a_transplant_keeps_the_target_and_moves_the_rest(rng):
-    maps, silhouette = rng.random((12, 12, 32), np.float32), np.zeros((12, 12), np.float32)
-    silhouette[5:7, 5:7] = 1
-    centred, inside = maps - maps.mean(axis=(0, 1)), silhouette[..., None]
-    plain = np.where(inside, centred, np.roll(centred * (1 - inside), (4, 4), (0, 1)))
-    assert transplant(maps, silhouette, 4) == pytest.approx(plain, abs=1e-5)

@@ -15,7 +15,7 @@ from structrack_core.appearance import VISIBLE_ABOVE, AppearanceCheck
 from structrack_core.arrays import Image
 from structrack_core.features.compressive import SMALLEST_SIDE, draw_projection
 from structrack_core.features.placement import QuadtreeWindow, WarpedWindow, Window
-from structrack_core.geometry import RotatedBox
+from structrack_core.geometry import RotatedBox, size_of
 from structrack_core.learners.bayes import NaiveBayes
 from structrack_core.patches import crop, working_step
 from structrack_core.sampling import disc
@@ -38,7 +38,7 @@ class CompressiveLoop:
     def __init__(self, options: CompressiveOptions, image: Image, region: Region) -> None:
         self._options = options
         self._rng = np.random.default_rng(options.seed)
-        self._frame_size = (image.shape[1], image.shape[0])
+        self._frame_size = size_of(image)
         self._frames = 0
 
         # `_box` is the target on whole patch pixels, padded where it is too thin for rectangles.
@@ -46,7 +46,7 @@ class CompressiveLoop:
         step = working_step(target, LARGEST_SIDE)
         width, height = (max(round(side / step), SMALLEST_SIDE) for side in target[2:4])
         self._box = target.resized(width * step, height * step)
-        self._target_share = (target.width / self._box.width, target.height / self._box.height)
+        self._target_share = target.share_of(self._box)
 
         self._first_angle = target.angle
         self._labels = np.zeros((height, width), np.int32)
@@ -83,7 +83,7 @@ class CompressiveLoop:
         self._learn(image)
 
         confidence = self._appearance.confidence(image, box)
-        target = box.resized(box.width * self._target_share[0], box.height * self._target_share[1])
+        target = box.stretched(self._target_share)
         return Result(target, self._frame_size, confidence, confidence > VISIBLE_ABOVE)
 
     def internals(self) -> Internals:

@@ -12,9 +12,9 @@ from structrack.regions import Region
 from structrack.result import Internals, Result
 from structrack.tracker import Start
 from structrack_core.arrays import Image
-from structrack_core.geometry import RotatedBox
+from structrack_core.geometry import RotatedBox, size_of
+from structrack_core.masks import MaskPatch, paste_mask
 from structrack_core.motion import CameraShake, Momentum
-from structrack_core.patches import MaskPatch, paste_mask
 from structrack_core.pose import PoseEstimator
 from structrack_core.sampling import tiles
 from structrack_core.segmentation import ColourSegmenter
@@ -37,11 +37,10 @@ def prepare(options: FusionOptions) -> Start:
 class FusionLoop:
     def __init__(self, options: FusionOptions, image: Image, region: Region) -> None:
         self._options = options
-        self._frame_size = (image.shape[1], image.shape[0])
-        target = region.rotated
-        box = target.resized(*(max(side, SMALLEST_SIDE) for side in target[2:4]))
+        self._frame_size = size_of(image)
+        box = region.rotated.at_least(SMALLEST_SIDE)
         self._box = self._first = self._expected = box
-        self._target_share = (target.width / box.width, target.height / box.height)
+        self._target_share = region.rotated.share_of(box)
         self._segmenter = ColourSegmenter(image, box, region.mask)
         self._detector = Detector(options, image, box, self._segmenter)
         layout = self._detector.layout
@@ -121,7 +120,6 @@ class FusionLoop:
         # A deforming target, whose level is low, seems to sway when only its limbs move.
         turned = box.angle - self._first.angle
         doubt = max(1 - (self._level / RIGID_LEVEL) ** 2, 0) * math.exp(-((turned / SWAY) ** 2))
-        width, height = box.width * self._target_share[0], box.height * self._target_share[1]
-        box = RotatedBox(box.cx, box.cy, width, height, box.angle - doubt * turned)
+        box = box.stretched(self._target_share).turned(-doubt * turned)
         visible = self._hidden_frames == 0
         return Result(box, self._frame_size, confidence, visible, box.ellipse_bounds(), mask)

@@ -7,10 +7,12 @@ import numpy as np
 
 from structrack.options import FusionOptions
 from structrack_core.arrays import Array, Image
-from structrack_core.features.cells import CELL, Layout, cell_maps
+from structrack_core.features.cells import CELL, cell_maps
+from structrack_core.features.transplant import transplant
 from structrack_core.fourier import centred
 from structrack_core.geometry import RotatedBox
-from structrack_core.learners.correlation import FINE, CorrelationFilter, transplant
+from structrack_core.layout import Layout
+from structrack_core.learners.correlation import FINE, CorrelationFilter
 from structrack_core.patches import crop
 from structrack_core.pose import parabola_top
 from structrack_core.segmentation import ColourSegmenter

@@ -19,9 +19,10 @@ from structrack.regions import Region
 from structrack.result import Internals, Result
 from structrack.tracker import Start
 from structrack_core.arrays import Array, Image
-from structrack_core.geometry import RotatedBox, Size, overlap
-from structrack_core.masks import Outline, find_outline, snap_to_edges
-from structrack_core.patches import MaskPatch, crop, crop_mask, fill_box, paste_mask
+from structrack_core.geometry import RotatedBox, Size, overlap, size_of
+from structrack_core.masks import MaskPatch, crop_mask, fill_box, paste_mask, snap_to_edges
+from structrack_core.outlines import Outline, find_outline
+from structrack_core.patches import crop
 
 CALM_STRENGTH, CALM_AGREEMENT = 0.7, 0.7
 # How good the segmenter must think a mask is: anywhere; near the target; right on it.
@@ -38,6 +39,7 @@ FIRST_BASE_SHARE, RESTARTED_BASE_SHARE = 0.6, 0.2
 CONTEXT, MASK_CONTEXT = 2.5, 0.8
 GROWTH, SHRINKAGE = 0.7, 0.25  # how far the crop's size follows the target's, per look
 SMALLEST_CROP = 32  # px
+MEMORY_SPACING = 3  # remembered frames between the segmenter's older memories
 
 
 class Candidate(NamedTuple):
@@ -60,7 +62,7 @@ def prepare(options: FusionMaskOptions) -> Start:
         options.provider,
         options.threads,
         memories=options.memories,
-        spacing=3,
+        spacing=MEMORY_SPACING,
         precision=options.precision,
     )
     segmenter()  # finds or makes the export now; later ones share its sessions
@@ -72,7 +74,7 @@ class MaskLoop:
         self, options: FusionMaskOptions, segmenter: Segmenter, image: Image, region: Region
     ) -> None:
         self._options, self._segmenter, self._kind = options, segmenter, region.kind
-        self._frame_size = (image.shape[1], image.shape[0])
+        self._frame_size = size_of(image)
         self._crop_size = (segmenter.size, segmenter.size)
         self._base, self._base_share = FusionLoop(options, image, region), FIRST_BASE_SHARE
         self._anchor = region.rotated  # `fusion`'s box when the last mask was accepted
@@ -135,14 +137,8 @@ class MaskLoop:
                 if (fit := overlap(candidate.outline.box_at(box.angle), box)) > best:
                     logits, best = candidate.logits, fit
         self._segmenter.start(patch, logits > 0)
-        return Candidate(
-            0,
-            1.0,
-            logits,
-            patch,
-            region,
-            find_outline(logits > 0, region) or Outline(box.corners()),
-        )
+        outline = find_outline(logits > 0, region) or Outline(box.corners())
+        return Candidate(0, 1.0, logits, patch, region, outline)
 
     def _look(self, image: Image, base: Result) -> Result:
         """Segment, and accept or refuse the best mask. Returns `fusion`'s answer after that."""

@@ -36,8 +36,9 @@ STRETCHES = _stretches(range(-1, 3))  # of the current size
 SCALES = GROWTH ** np.array([[power] for power in range(-3, 9) if power], float)  # of the first
 RECOVERY, RECOVERY_OTHER_SHAPE = _whole(disc(30.001, step=2)), _whole(rings(5, 2, 8)[1:])
 RECOVERY_STRETCHES = _stretches(range(-2, 3))
-TRAINING = {
-    staggered: np.rint(rings(TRAINING_RADIUS, 5, 16, staggered)) for staggered in (False, True)
+TRAINING = {  # by the kind of search; Hare's Struck staggers its rings
+    "dense": np.rint(rings(TRAINING_RADIUS, 5, 16, staggered=True)),
+    "shapes": np.rint(rings(TRAINING_RADIUS, 5, 16)),
 }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from structrack.media.masks import EncodedMask
 from structrack.shapes import Shape
-from structrack_core.patches import MaskPatch
+from structrack_core.masks import MaskPatch
 
 try:
     import trax

@@ -11,8 +11,8 @@ from structrack.server.binding import Reply
 from structrack.shapes import Shape, answer, as_region
 from structrack.tracker import Tracker
 from structrack_core.arrays import Array
-from structrack_core.geometry import Size
-from structrack_core.patches import MaskPatch
+from structrack_core.geometry import Size, size_of
+from structrack_core.masks import MaskPatch
 
 ABSENT: Reply = (None, 0.0)
 
@@ -43,9 +43,9 @@ class Target:
         self._last = None
         if shape is None:
             return ABSENT
-        region = as_region(shape, _size(image))
+        region = as_region(shape, size_of(image))
         try:
-            parsed = parse_region(region, _size(image))
+            parsed = parse_region(region, size_of(image))
             box = parsed.rotated.upright().bounds() if parsed.kind == "polygon" else parsed.box
             self._tracker.init(image, region if self._takes_any_region else box)
         except RegionError:
@@ -62,7 +62,7 @@ class Target:
         if isinstance(result, Result):
             shape = answer(result, self._kind, self._rotates)
         else:
-            shape = _foreign_shape(result, _size(image))
+            shape = _foreign_shape(result, size_of(image))
         if shape is None:
             confidence, visible = 0.0, False
         else:
@@ -71,10 +71,6 @@ class Target:
             visible = getattr(result, "visible", True)
         reported = self._last if visible or not self._long_term else None
         return reported, confidence if math.isfinite(confidence) else 0.0
-
-
-def _size(image: Array) -> Size:
-    return image.shape[1], image.shape[0]
 
 
 def _foreign_shape(result: Any, frame_size: Size) -> Shape | None:

@@ -10,6 +10,7 @@ from structrack.presets import PRESETS
 from structrack.result import Internals, Result
 from structrack.tracking.writers import Target
 from structrack_core.arrays import Array
+from structrack_core.geometry import size_of
 
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 Colour = tuple[int, int, int]  # BGR
@@ -85,7 +86,7 @@ def check_video_path(path: Path) -> None:
 
 def open_video(path: Path, fps: float, first: Array) -> cv2.VideoWriter:
     codec = cv2.VideoWriter.fourcc(*CODECS[path.suffix.lower()])
-    size = first.shape[1], first.shape[0]
+    size = size_of(first)
     # MPEG-4 cannot store the long fractions that a variable frame rate averages to.
     writer = cv2.VideoWriter(str(path.absolute()), cv2.CAP_FFMPEG, codec, round(fps, 2), size)
     if not writer.isOpened():

@@ -18,6 +18,7 @@ from structrack.tracking.outputs import Outputs
 from structrack.tracking.prefetch import decode_ahead
 from structrack.tracking.starts import Starts
 from structrack.tracking.writers import Target
+from structrack_core.geometry import size_of
 
 
 @dataclass
@@ -76,7 +77,7 @@ def _start(request: Request, frame: Frame, row: int) -> tuple[list[Target], list
     targets = []
     for number, region in enumerate(regions, start=1):
         try:
-            kind = parse_region(region, (frame.image.shape[1], frame.image.shape[0])).kind
+            kind = parse_region(region, size_of(frame.image)).kind
         except RegionError as error:
             raise RegionError(f"target {number}: {error}") from None
         targets.append(Target(number, structrack.create(request.tracker, **request.options), kind))

@@ -14,7 +14,7 @@ from structrack.media.masks import EncodedMask
 from structrack.media.video import FRAME_FOLDERS, ImageFolder, VideoFile
 from structrack.shapes import Shape, as_region
 from structrack_core.arrays import Array
-from structrack_core.geometry import Box, Size
+from structrack_core.geometry import Box, Size, size_of
 
 LARGEST_WINDOW = (1600, 900)
 
@@ -43,7 +43,7 @@ class Starts:
 
     def regions(self, image: Array, row: int) -> list[Box | Array]:
         """The regions as `init` takes them; the user draws them if none was given."""
-        size = image.shape[1], image.shape[0]
+        size = size_of(image)
         shapes = [
             *self.shapes,
             *(_mask(path, size) for path in self.masks),

@@ -10,7 +10,7 @@ from structrack.media.masks import EncodedMask
 from structrack.result import Result
 from structrack.shapes import answer
 from structrack.tracker import Tracker
-from structrack_core.patches import MaskPatch
+from structrack_core.masks import MaskPatch
 
 
 class Target(NamedTuple):
