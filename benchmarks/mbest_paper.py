@@ -5,9 +5,17 @@ from itertools import pairwise
 
 import numpy as np
 from replay import OTB, VOT, create, follow, read_frames, sequence_names
-from report import Bench, claim, figure_path, new_figure, number, with_interval, write_table
+from report import (
+    Bench,
+    claim,
+    figure_path,
+    new_figure,
+    number,
+    plot_curves,
+    with_interval,
+    write_table,
+)
 from scores import interval
-from sct_paper import plot_curves
 from vot.dataset import load_sequence
 from vot.region import calculate_overlap
 

@@ -19,7 +19,8 @@ from vot.region.io import write_trajectory
 
 import structrack
 from structrack.shapes import answer, as_region
-from structrack_core.patches import MaskPatch
+from structrack_core.geometry import size_of
+from structrack_core.masks import MaskPatch
 
 UNKNOWN, INITIALISED, FAILED = 0, 1, 2  # the toolkit's special regions
 RESTART_AFTER = 5
@@ -113,7 +114,7 @@ def follow(
     """The toolkit's region and the confidence for each (frame, true region)."""
     start = 0
     for index, (frame, truth) in enumerate(pairs):
-        size = (frame.shape[1], frame.shape[0])
+        size = size_of(frame)
         if index < start:
             yield Special(UNKNOWN), np.nan
         elif index == start:

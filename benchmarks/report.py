@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 from replay import Protocol, Run, complete
 from scores import Results, difference, interval
 
 from structrack.comparison.bootstrap import Statistic
+from structrack.comparison.frames import precision_curves, success_curves
+from structrack.comparison.plots import plot_one_pass
 
 DOCS = Path(__file__).parent.parent / "docs"
 SEEDS = 3
@@ -65,3 +68,11 @@ def new_figure(columns: int, width: float = 11, height: float = 3.8) -> tuple[Fi
 def figure_path(name: str) -> Path:
     (DOCS / "figures").mkdir(exist_ok=True)
     return DOCS / "figures" / f"{name}.png"
+
+
+def plot_curves(name: str, results: dict[str, Results]) -> None:
+    success, precision = (
+        [np.mean(curves(each.pooled()), axis=0) for each in results.values()]
+        for curves in (success_curves, precision_curves)
+    )
+    plot_one_pass(figure_path(name), list(results), success, precision)

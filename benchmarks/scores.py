@@ -12,7 +12,7 @@ from vot.region.io import read_trajectory
 
 from structrack.comparison import frames as frame_scores
 from structrack.comparison.bootstrap import Estimate, Statistic, estimate, ratio, total
-from structrack.comparison.resampling import eao_statistic, eao_terms
+from structrack.comparison.official_sums import eao_statistic, eao_terms
 from structrack_core.arrays import Array
 
 EAO_LOW, EAO_HIGH = 108, 371  # VOT2015's interval

@@ -5,15 +5,22 @@ from itertools import pairwise
 import cv2
 import numpy as np
 from replay import OTB, VOT, sequence_names
-from report import Bench, claim, figure_path, new_figure, number, with_interval, write_table
-from scores import Results
+from report import (
+    Bench,
+    claim,
+    figure_path,
+    new_figure,
+    number,
+    plot_curves,
+    with_interval,
+    write_table,
+)
 
-from structrack.comparison.frames import OVERLAP_THRESHOLDS, precision_curves, success_curves
-from structrack.comparison.plots import plot_one_pass
+from structrack.comparison.frames import OVERLAP_THRESHOLDS, success_curves
 from structrack.workspace.otb_attributes import otb_attributes
 from structrack_core.directional import rotated_means
 from structrack_core.geometry import RotatedBox
-from structrack_core.patches import fill_box
+from structrack_core.masks import fill_box
 
 # Without rotation the two kinds of integration give the same sums.
 ROWS = {
@@ -22,14 +29,6 @@ ROWS = {
 } | {"150/50, rotating": "sct"}
 SUBSETS = {"all": "", "in-plane rotation": "IPR", "illumination": "IV", "scale": "SV"}
 IMAGES, RECTANGLES_PER_IMAGE = 50, 2000
-
-
-def plot_curves(name: str, results: dict[str, Results]) -> None:
-    success, precision = (
-        [np.mean(curves(each.pooled()), axis=0) for each in results.values()]
-        for curves in (success_curves, precision_curves)
-    )
-    plot_one_pass(figure_path(name), list(results), success, precision)
 
 
 def structure(bench: Bench) -> None:

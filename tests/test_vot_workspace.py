@@ -4,7 +4,7 @@ import configparser
 from pathlib import Path
 
 import structrack
-from structrack.workspace.registry import Entry
+from structrack.workspace.entries import Entry
 from structrack.workspace.stacks import LOCAL_STACKS
 
 WORKSPACE = Path(__file__).parents[1] / "vot_workspace"

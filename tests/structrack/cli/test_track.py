@@ -18,8 +18,9 @@ import pytest
 import structrack
 from structrack.cli.track import DEFAULT_TRACKER
 from structrack.media.annotations import format_annotation, read_annotations
-from structrack.media.images import list_images, write_image
-from structrack.media.video import VideoFile
+from structrack.media.folders import list_images
+from structrack.media.images import write_image
+from structrack.media.sources import VideoFile
 from structrack.shapes import as_region
 
 BOX = (34, 90, 52, 60)  # the target in the clip's first frame

@@ -12,7 +12,7 @@ from vot.tracker.results import Trajectory
 
 from structrack.comparison import bootstrap
 from structrack.comparison.compare import compare
-from structrack.comparison.resampling import Resampling
+from structrack.comparison.official_sums import OfficialSums
 from structrack.workspace.toolkit import load_workspace
 
 LENGTHS = {"a": 30, "b": 24, "c": 9}
@@ -74,7 +74,7 @@ def test_resampled_scores_are_the_toolkits_own(root, tables):
         "longterm": ["Precision", "Recall", "F Score"],
     }
     for experiment in workspace.stack:
-        resampling = Resampling(experiment, workspace.registry["off"], list(workspace.dataset))
+        resampling = OfficialSums(experiment, workspace.registry["off"], list(workspace.dataset))
         ours = [item.value() for a in experiment.analyses for item in resampling.statistics(a)]
         scores = tables[experiment.identifier]["Scores"]
         official = [scores[name]["off"] for name in names[experiment.identifier]]

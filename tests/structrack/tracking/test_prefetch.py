@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from structrack.media.video import Frame
+from structrack.media.sources import Frame
 from structrack.tracking.prefetch import BATCH_FRAMES, decode_ahead
 
 

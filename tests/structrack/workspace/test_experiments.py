@@ -14,8 +14,9 @@ from vot.region.io import read_trajectory
 import structrack
 import structrack_core
 from structrack.media.annotations import read_annotations
-from structrack.media.images import list_images, write_image
-from structrack.media.masks import EncodedMask
+from structrack.media.folders import list_images
+from structrack.media.images import write_image
+from structrack.media.run_lengths import EncodedMask
 from structrack_core.masks import fill_box
 
 NEWER_TOOLKIT = Path(sys.prefix, "toolkit-0.9.0")  # `make test` installs it

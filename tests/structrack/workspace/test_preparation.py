@@ -16,7 +16,8 @@ from vot.stack import list_integrated_stacks
 import structrack
 from structrack.media.images import write_image
 from structrack.workspace.config import Config
-from structrack.workspace.registry import Entry, registered
+from structrack.workspace.entries import Entry
+from structrack.workspace.registry import registered
 from structrack.workspace.toolkit import load_workspace
 
 TINY = cv2.imencode(".jpg", np.zeros((24, 32, 3), np.uint8))[1].tobytes()

@@ -6,7 +6,8 @@ import pytest
 from vot.tracker import Registry
 
 from structrack.workspace.config import Config
-from structrack.workspace.registry import Entry, register, registered, sweep
+from structrack.workspace.entries import Entry, sweep
+from structrack.workspace.registry import register, registered
 
 
 def started_with(root, identifier):

@@ -4,6 +4,7 @@ import click
 
 import structrack
 from structrack.cli.parameters import set_option
+from structrack.media import CHANNELS
 
 
 @click.command("list")
@@ -33,7 +34,7 @@ def list_trackers(names: tuple[str, ...]) -> None:
 @click.option("--long-term", is_flag=True, help="Report a lost target as absent.")
 @click.option(
     "--channel",
-    type=click.Choice(["color", "ir", "depth"]),
+    type=click.Choice(CHANNELS),
     default="color",
     show_default=True,
     help="The images to ask the client for.",

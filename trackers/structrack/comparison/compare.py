@@ -1,14 +1,14 @@
 """From stored results to the finished comparison."""
 
 import math
-import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from structrack.comparison.attributes import read_attribute_file
-from structrack.comparison.official import run_analysis_and_report
+from structrack.comparison.official import OfficialScore, run_analysis_and_report
 from structrack.comparison.presentation import write_json, write_page
 from structrack.comparison.tables import Section, build_section
+from structrack.workspace.files import new_dated_path
 from structrack.workspace.results import require_results, results_folder
 from structrack.workspace.toolkit import find_trackers, load_workspace
 
@@ -28,22 +28,12 @@ def compare(directory: Path, references: list[str], attributes: Path | None = No
     trackers = find_trackers(workspace, references or _evaluated(workspace, notes))
     experiments = _checked_experiments(workspace, trackers, notes)
 
-    name = time.strftime("%Y-%m-%dT%H-%M-%S")
-    while (root / "reports" / name).exists():
-        name += "+"
+    folder = new_dated_path(root / "reports")
     analysed = [experiment for experiment in experiments if experiment.analyses]
-    official = run_analysis_and_report(root, trackers, analysed, name) if analysed else {}
+    official = run_analysis_and_report(root, trackers, analysed, folder.name) if analysed else {}
     if not analysed:
         notes.append("This stack defines no analysis; its challenge's server scores the archive.")
-    longest = max(map(len, workspace.dataset))
-    for experiment, scores in official.items():
-        notes += [
-            f"{experiment}: EAO means something only for runs longer than {score.analysis.low} "
-            "frames, the stack's `low`."
-            for score in scores
-            if score.name == "EAO"
-            and (longest <= score.analysis.low or any(map(math.isnan, score.values)))
-        ]
+    notes += _too_short_for_eao(official, max(map(len, workspace.dataset)))
     sections = [
         build_section(
             experiment,
@@ -54,11 +44,21 @@ def compare(directory: Path, references: list[str], attributes: Path | None = No
         )
         for experiment in experiments
     ]
-    folder = root / "reports" / name
     folder.mkdir(parents=True, exist_ok=True)
     write_json(folder / "comparison.json", sections)
     write_page(folder / "comparison.html", workspace.stack.title, sections, notes)
     return Comparison(sections, notes, folder)
+
+
+def _too_short_for_eao(official: dict[str, list[OfficialScore]], longest: int) -> list[str]:
+    return [
+        f"{experiment}: EAO means something only for runs longer than {score.analysis.low} "
+        "frames, the stack's `low`."
+        for experiment, scores in official.items()
+        for score in scores
+        if score.name == "EAO"
+        and (longest <= score.analysis.low or any(map(math.isnan, score.values)))
+    ]
 
 
 def _evaluated(workspace: Any, notes: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from structrack.comparison import frames
 from structrack.comparison.attributes import attribute_frames
 from structrack.comparison.bootstrap import Estimate, Statistic, estimate
 from structrack.comparison.official import OfficialScore
-from structrack.comparison.resampling import Resampling
+from structrack.comparison.official_sums import OfficialSums
 from structrack_core.arrays import Array
 
 
@@ -53,7 +53,9 @@ def build_section(
     official: list[OfficialScore],
     attributes: dict[str, set[str]],
 ) -> Section:
-    columns = _official_columns([Resampling(experiment, t, sequences) for t in trackers], official)
+    columns = _official_columns(
+        [OfficialSums(experiment, t, sequences) for t in trackers], official
+    )
     runs = [{s.name: frames.read_frames(experiment, t, s) for s in sequences} for t in trackers]
     whole = [list(run.values()) for run in runs]
     is_plotted = frames.is_one_pass(experiment) and bool(frames.success_curves(whole[0]))
@@ -85,17 +87,16 @@ def build_section(
 
 
 def _official_columns(
-    resamplings: list[Resampling], official: list[OfficialScore]
+    sums: list[OfficialSums], official: list[OfficialScore]
 ) -> dict[str, _Column]:
     """The values are the toolkit's; only their intervals are ours."""
-    statistics_of = cache(lambda analysis: [item.statistics(analysis) for item in resamplings])
+    statistics_of = cache(lambda analysis: [item.statistics(analysis) for item in sums])
     columns = {}
     for name, analysis, output, values in official:
         resampled = [
             statistics[output].resampled() if statistics else np.array([math.nan])
             for statistics in statistics_of(analysis)
         ]
-        columns[f"{name} ({analysis.title})" if name in columns else name] = _Column(
-            values, resampled
-        )
+        title = f"{name} ({analysis.title})" if name in columns else name
+        columns[title] = _Column(values, resampled)
     return columns

@@ -8,11 +8,11 @@ from pathlib import Path
 from structrack.comparison.compare import Comparison, compare
 from structrack.demo.scenes import SCENES, render
 from structrack.media.images import write_image
-from structrack.workspace.config import usable_path
 from structrack.workspace.executors import usable_cores
+from structrack.workspace.files import usable_path
 from structrack.workspace.layouts import ONLY_OBJECT, Sequence
 from structrack.workspace.preparation import prepare_workspace
-from structrack.workspace.results import require_results
+from structrack.workspace.results import RECORDS, require_results
 from structrack.workspace.toolkit import find_trackers, load_workspace, run_vot, toolkit_failure
 
 TRACKERS = ("fusion", "sct", "objstruck", "fct")  # one or two of each family that needs no download
@@ -24,7 +24,7 @@ def run_demo(directory: Path, trackers: list[str], note: Callable[[str], None]) 
     if not (root / "stacks" / STACK.name).exists() and any(root.glob("*")):
         raise ValueError(f"{root} holds other files; give the demo a folder of its own")
     trackers = trackers or list(TRACKERS)
-    prepare_workspace(root, str(STACK))
+    prepare_workspace(root, str(STACK))  # first, so that an interrupted demo knows its folder
     note(f"Rendering {len(SCENES)} sequences in {root}")
     prepare_workspace(root, sequences=[_rendered(root, name) for name in SCENES])
     workspace = load_workspace(root)
@@ -32,7 +32,7 @@ def run_demo(directory: Path, trackers: list[str], note: Callable[[str], None]) 
     def evaluate(tracker: str) -> None:
         (found,) = find_trackers(workspace, [tracker])
         shutil.rmtree(root / "results" / found.reference, ignore_errors=True)  # an earlier demo's
-        shutil.rmtree(root / ".structrack" / "records" / found.reference, ignore_errors=True)
+        shutil.rmtree(root / RECORDS / found.reference, ignore_errors=True)
         output = run_vot(root, "evaluate", "--", tracker)
         try:
             require_results(workspace, found, workspace.stack["baseline"])

@@ -7,15 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from structrack.media.fields import NUMBER, parse_number, refuse_thousands, split_fields
 from structrack.media.images import MAX_PIXELS
-from structrack.media.masks import EncodedMask
+from structrack.media.run_lengths import EncodedMask
 from structrack_core.arrays import Array
 from structrack_core.geometry import Box
 
 Annotation = Box | Array | EncodedMask | None  # the array is an Nx2 polygon; None is "absent"
 
-NUMBER = re.compile(r"[-+]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
-MAX_COORDINATE = 1e7
 # Column names that a header may give, in any order.
 SIZE_COLUMNS = ("x y w h", "x y width height", "left top width height", "left top w h")
 CORNER_COLUMNS = ("xmin ymin xmax ymax", "left top right bottom", "x1 y1 x2 y2", "x0 y0 x1 y1")
@@ -33,7 +32,7 @@ def read_annotations(path: Path) -> list[Annotation]:
     last_frame = -math.inf
     for number, line in enumerate(text.split("\n"), start=1):
         try:
-            fields = _split(line)
+            fields = split_fields(line)
             if not any(fields):
                 continue
             if not annotations and _is_heading(fields):
@@ -41,7 +40,7 @@ def read_annotations(path: Path) -> list[Annotation]:
                     header = [re.sub(r"\(.*|[\W_]", "", field.lower()) for field in fields]
                 continue
             if "frame" in header and len(fields) == len(header):
-                frame = _number(fields[header.index("frame")])
+                frame = parse_number(fields[header.index("frame")])
                 if frame <= last_frame:
                     raise ValueError("frame numbers must rise; a file holds one target, in order")
                 last_frame = frame
@@ -63,31 +62,6 @@ def format_annotation(annotation: Annotation) -> str:
     return ",".join([f"{number:.4f}".rstrip("0").rstrip(".") for number in numbers])
 
 
-def _split(line: str) -> list[str]:
-    """The row's fields. A comma left inside a field is a decimal comma."""
-    line = line.strip().removeprefix("[").removesuffix("]").replace("\N{MINUS SIGN}", "-")
-    if re.fullmatch(r'"[^"]*"', line):  # a spreadsheet kept the whole row in one cell
-        line = line[1:-1]
-    delimiter = next((mark for mark in ";\t" if mark in line), ",")
-    if delimiter == "," and re.search(r"[^\s,]\s+[^\s,]", line) and not re.search(r',\s|"', line):
-        fields = line.split()
-        if all(NUMBER.fullmatch(field) for field in fields):
-            if all("," in field for field in fields):
-                raise ValueError(
-                    "cannot tell decimal commas from x,y pairs; separate the numbers with ;"
-                )
-            return fields
-        if "," not in line:
-            return fields
-    fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    if delimiter != ",":  # "1,\t2,\t3" has both marks between its fields
-        fields = [field.strip().removesuffix(",") for field in fields]
-    fields = [field.strip() for field in fields]
-    while fields and not fields[-1]:
-        fields.pop()
-    return fields if delimiter != "\t" else [field for field in fields if field]
-
-
 def _is_mask(fields: list[str]) -> bool:
     return len(fields) >= 4 and re.fullmatch(r"m-?[0-9]+", fields[0]) is not None
 
@@ -96,15 +70,6 @@ def _is_heading(fields: list[str]) -> bool:
     """Text with few numbers in it. A row with one mistyped number is an error, not a heading."""
     numbers = sum(NUMBER.fullmatch(field) is not None for field in fields)
     return numbers < min(3, len(fields)) and not _is_mask(fields)
-
-
-def _number(field: str) -> float:
-    if not NUMBER.fullmatch(field):
-        raise ValueError(f"{field[:40]!r} is not a number" if field else "a number is missing")
-    value = float(field.replace(",", "."))
-    if abs(value) > MAX_COORDINATE:
-        raise ValueError(f"{field[:40]} is not a pixel coordinate")
-    return value
 
 
 def _region(fields: list[str], header: list[str]) -> Annotation:
@@ -119,8 +84,8 @@ def _region(fields: list[str], header: list[str]) -> Annotation:
         fields = [cells.get(name, "") for name in layout.split()]
         if "frame" in cells and not any(fields):  # pandas saves NaN as nothing
             return None
-    _refuse_thousands(fields)
-    values = [_number(field) for field in fields]
+    refuse_thousands(fields)
+    values = [parse_number(field) for field in fields]
     if values and all(map(math.isnan, values)):
         return None
     if any(map(math.isnan, values)):
@@ -145,15 +110,6 @@ def _layout(header: list[str]) -> str | None:
     layouts = (*POLYGON_COLUMNS, *SIZE_COLUMNS, *CORNER_COLUMNS, *CENTRE_COLUMNS)
     found = (layout for layout in layouts if set(layout.split()) <= set(header))
     return None if "x5" in header else next(found, None)
-
-
-def _refuse_thousands(fields: list[str]) -> None:
-    with_comma = [field for field in fields if "," in field]
-    if with_comma and all(re.fullmatch(r"-?[1-9],[0-9]{3}", field) for field in with_comma):
-        raise ValueError(
-            f"the comma in {with_comma[0]} may mark decimals or thousands; "
-            "write a decimal point and no thousands separator"
-        )
 
 
 def _polygon(points: Array) -> Array | None:

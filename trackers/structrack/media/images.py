@@ -1,8 +1,6 @@
-"""Image files and folders of them."""
+"""Reading and writing image files."""
 
 import io
-import itertools
-import re
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,7 +13,6 @@ from structrack_core.geometry import Size
 
 MAX_PIXELS = 2**27  # 134 megapixels, four times 8K
 HEAD_BYTES = 256  # holds the size, unless metadata comes first
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
 
 
 def check_pixel_limit(path: str | Path, width: int, height: int) -> None:
@@ -60,43 +57,3 @@ def read_mask(path: Path) -> Array:
     if image.shape[2] == 4 and not image[..., 3].all():
         return np.asarray(image[..., 3] != 0, np.uint8)
     return np.asarray(image[..., :3].any(axis=2), np.uint8)
-
-
-def natural_order(path: Path) -> list[str | int]:
-    """A sort key that puts 2.jpg before 10.jpg."""
-    parts = re.split(r"([0-9]+)", path.stem.lower())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
-
-def list_images(folder: Path) -> list[Path]:
-    """The folder's frames in numeric order, without hidden files and other strays.
-
-    Frames share one name apart from its numbers, so a cover.jpg or mask.png among them is a stray.
-    """
-    families: dict[str, list[Path]] = {}
-    for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith("."):
-            families.setdefault(re.sub(r"[0-9]+", "#", path.stem.lower()), []).append(path)
-    series = [paths for paths in families.values() if len(paths) > 1]
-    if len(series) > 1:
-        raise ValueError(
-            f"{folder} holds more than one series of images ({series[0][0].name} and "
-            f"{series[1][0].name}); move the frames into a folder of their own"
-        )
-    frames = series[0] if series else [paths[0] for paths in families.values()]
-    return sorted(frames, key=natural_order)
-
-
-def missing_images(frames: list[Path]) -> dict[Path, Path]:
-    """For each frame that follows a gap in the numbering, the first file of that gap.
-
-    Frames that are not mostly consecutive, such as every tenth or timestamped ones, have no gaps.
-    """
-    numbered = [(frame, re.search(r"[0-9]+(?=[^0-9]*$)", frame.stem)) for frame in frames]
-    gaps = {}
-    for (before, digits), (after, later) in itertools.pairwise(numbered):
-        if digits and later and int(later[0]) > int(digits[0]) + 1:
-            expected = str(int(digits[0]) + 1).zfill(len(digits[0]))
-            stem = before.stem[: digits.start()] + expected + before.stem[digits.end() :]
-            gaps[after] = before.with_name(stem + before.suffix)
-    return gaps if len(gaps) <= len(frames) / 4 else {}

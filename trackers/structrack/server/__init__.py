@@ -7,13 +7,12 @@ from functools import partial
 from typing import Any
 
 import structrack
+from structrack.media import CHANNELS
 from structrack.media.allocator import reuse_frame_memory
 from structrack.media.images import read_image
 from structrack.server.binding import from_trax, reply_sender, trax
+from structrack.server.follower import Follower, Trackable
 from structrack.server.streams import protected_streams
-from structrack.server.target import Target, Trackable
-
-CHANNELS = ("color", "ir", "depth")
 
 
 def serve(
@@ -37,12 +36,12 @@ def serve(
         raise ValueError(f"a ready-made tracker takes no options, got {', '.join(options)}")
     factory: Any = partial(structrack.create, tracker) if isinstance(tracker, str) else tracker
 
-    def new_target() -> Target:
-        return Target(tracker if ready_made else factory(**options), long_term)
+    def new_follower() -> Follower:
+        return Follower(tracker if ready_made else factory(**options), long_term)
 
     reuse_frame_memory()
     with protected_streams() as log:
-        targets = [new_target()]  # before the handshake, where the toolkit counts no time
+        followers = [new_follower()]  # before the handshake, where the toolkit counts no time
         gc.freeze()  # a full collection of numba's objects would stall some frame
         server = trax.Server(
             [trax.Region.RECTANGLE, trax.Region.POLYGON, trax.Region.MASK],
@@ -52,7 +51,7 @@ def serve(
             multiobject=not ready_made,
         )
         try:
-            _answer_requests(server, channel, targets, new_target)
+            _answer_requests(server, channel, followers, new_follower)
         except (trax.TraxException, BrokenPipeError):
             raise ConnectionError("the TraX client went away or sent no valid request") from None
         except Exception as error:
@@ -65,19 +64,19 @@ def serve(
 
 
 def _answer_requests(
-    server: Any, channel: str, targets: list[Target], new_target: Callable[[], Target]
+    server: Any, channel: str, followers: list[Follower], new_follower: Callable[[], Follower]
 ) -> None:
-    """`targets` grows to the most objects followed at once, and is reused at each start."""
+    """`followers` grows to the most objects followed at once, and is reused at each start."""
     send = reply_sender(server)
-    followed: list[Target] = []
+    followed: list[Follower] = []
     while (request := server.wait()).type != trax.TraxStatus.QUIT:
         image = read_image(request.image[channel].path())
         if request.type == trax.TraxStatus.INITIALIZE:
             followed = []
-        replies = [target.follow(image) for target in followed]
+        replies = [follower.follow(image) for follower in followed]
         for region, _ in request.objects or ():
-            if len(followed) == len(targets):
-                targets.append(new_target())
-            followed.append(targets[len(followed)])
+            if len(followed) == len(followers):
+                followers.append(new_follower())
+            followed.append(followers[len(followed)])
             replies.append(followed[-1].start(image, from_trax(region)))
         send(replies)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from structrack.media.masks import EncodedMask
+from structrack.media.run_lengths import EncodedMask
 from structrack.shapes import Shape
 from structrack_core.masks import MaskPatch
 

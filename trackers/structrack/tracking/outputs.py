@@ -6,10 +6,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from structrack.media.video import Frame
+from structrack.media.sources import Frame
 from structrack.result import Result
-from structrack.tracking import rendering
-from structrack.tracking.writers import Target, choose_format, output_paths
+from structrack.tracking.formats import choose_format, output_paths
+from structrack.tracking.rendering import draw
+from structrack.tracking.target import Target
+from structrack.tracking.video import check_video_path, open_video
 
 Recorder = Callable[[Frame, list[Result]], None]
 
@@ -26,7 +28,7 @@ class Outputs:
         """Raise if a file cannot be written, or would replace one that it should not."""
         tables = output_paths(self.table, choose_format(self.format, self.table), targets)
         if self.video:
-            rendering.check_video_path(self.video)
+            check_video_path(self.video)
         taken = {path.resolve() for path in inputs}
         for path in filter(None, (*dict.fromkeys(tables), self.video)):
             if path.resolve() in taken:
@@ -45,7 +47,7 @@ class Outputs:
         form = choose_format(self.format, self.table)
         paths = output_paths(self.table, form, len(targets))
         with ExitStack() as stack:
-            video = rendering.open_video(self.video, fps, first.image) if self.video else None
+            video = open_video(self.video, fps, first.image) if self.video else None
             if video:
                 stack.callback(video.release)
             files = {
@@ -61,7 +63,7 @@ class Outputs:
                     table.write(form.row(frame.number, target, result))
                     table.flush()  # a pipe's reader gets each row at once, and a kill loses none
                 if video:
-                    rendering.draw(frame.image, targets, results, self.debug)
+                    draw(frame.image, targets, results, self.debug)
                     video.write(frame.image)
 
             yield record

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from structrack.media.video import Frame
+from structrack.media.sources import Frame
 
 # Small frames travel in batches: waking another thread for each would cost more than tracking it.
 BATCH_BYTES = 4_000_000

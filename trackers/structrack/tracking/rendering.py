@@ -1,26 +1,19 @@
-"""Draws results on frames and writes them as a video."""
+"""Draws results on frames."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from structrack.presets import PRESETS
 from structrack.result import Internals, Result
-from structrack.tracking.writers import Target
+from structrack.tracking.target import Target
 from structrack_core.arrays import Array
-from structrack_core.geometry import size_of
 
-CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 Colour = tuple[int, int, int]  # BGR
 TARGET_COLOURS = ((60, 220, 60), (0, 150, 255), (255, 200, 0), (200, 90, 255), (90, 90, 255))
-LOST, SUPERPIXELS, CANDIDATES, FILTER = (
-    (160, 160, 160),
-    (255, 255, 255),
-    (0, 230, 255),
-    (255, 140, 40),
-)
+LOST = (160, 160, 160)
+SUPERPIXELS, CANDIDATES, FILTER = (255, 255, 255), (0, 230, 255), (255, 140, 40)
 SUBPIXEL_BITS = 4
 
 
@@ -53,9 +46,8 @@ def _draw_internals(image: Array, internals: Sequence[Internals]) -> None:
     }
     for line, (name, (colour, outlines)) in enumerate(layers.items(), start=1):
         if outlines:
-            _outline(
-                image, outlines, colour, 5 if name == "filter" else 1
-            )  # shows under the result
+            weight = 5 if name == "filter" else 1  # wide, so that it shows under the result
+            _outline(image, outlines, colour, weight)
             _write(image, name, 4, 15 * line * _unit(image), colour)
 
 
@@ -77,18 +69,3 @@ def _write(image: Array, text: str, x: float, y: float, colour: Colour) -> None:
     base = round(max(min(y, image.shape[0] - below), height + 1))
     cv2.rectangle(image, (left, base - height - 1), (left + width, base + below), (0, 0, 0), -1)
     cv2.putText(image, text, (left, base), font, 0.4 * unit, colour, unit, cv2.LINE_AA)
-
-
-def check_video_path(path: Path) -> None:
-    if path.suffix.lower() not in CODECS:
-        raise ValueError(f"{path}: a rendered video's suffix is one of {', '.join(CODECS)}")
-
-
-def open_video(path: Path, fps: float, first: Array) -> cv2.VideoWriter:
-    codec = cv2.VideoWriter.fourcc(*CODECS[path.suffix.lower()])
-    size = size_of(first)
-    # MPEG-4 cannot store the long fractions that a variable frame rate averages to.
-    writer = cv2.VideoWriter(str(path.absolute()), cv2.CAP_FFMPEG, codec, round(fps, 2), size)
-    if not writer.isOpened():
-        raise ValueError(f"{path}: cannot write a {size[0]}x{size[1]} video there")
-    return writer

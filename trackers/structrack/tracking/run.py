@@ -10,14 +10,14 @@ from pathlib import Path
 from tqdm import tqdm
 
 import structrack
-from structrack.media.video import Frame, open_source
+from structrack.media.sources import Frame, open_source
 from structrack.presets import resolve_options
 from structrack.regions import RegionError, parse_region
 from structrack.result import Result
 from structrack.tracking.outputs import Outputs
 from structrack.tracking.prefetch import decode_ahead
 from structrack.tracking.starts import Starts
-from structrack.tracking.writers import Target
+from structrack.tracking.target import Target
 from structrack_core.geometry import size_of
 
 

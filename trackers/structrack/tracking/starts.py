@@ -9,9 +9,10 @@ import cv2
 
 from structrack.media.alignment import read_aligned
 from structrack.media.annotations import read_annotations
+from structrack.media.folders import FRAME_FOLDERS
 from structrack.media.images import read_mask
-from structrack.media.masks import EncodedMask
-from structrack.media.video import FRAME_FOLDERS, ImageFolder, VideoFile
+from structrack.media.run_lengths import EncodedMask
+from structrack.media.sources import ImageFolder, VideoFile
 from structrack.shapes import Shape, as_region
 from structrack_core.arrays import Array
 from structrack_core.geometry import Box, Size, size_of

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import structrack
 from structrack.workspace.config import Config
+from structrack.workspace.entries import Entry, entry_of, sweep
 from structrack.workspace.jobs import Job, Outcome, run_job
-from structrack.workspace.registry import Entry, entry_of, register, registered, sweep
+from structrack.workspace.registry import register, registered
 from structrack.workspace.results import settings_of
 from structrack.workspace.stacks import read_stack
 from structrack.workspace.toolkit import find_trackers, load_workspace

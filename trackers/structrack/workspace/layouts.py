@@ -8,10 +8,11 @@ from pathlib import Path
 
 from vot.utilities import read_properties
 
+from structrack.media import CHANNELS
 from structrack.media.alignment import read_aligned
 from structrack.media.annotations import Annotation
-from structrack.media.images import list_images, natural_order
-from structrack.media.video import DEFAULT_FPS, VideoFile, find_frames
+from structrack.media.folders import find_frames, list_images, natural_order
+from structrack.media.sources import DEFAULT_FPS, VideoFile
 from structrack.workspace.otb_attributes import otb_attributes
 
 SEARCH_DEPTH = 3  # LaSOT's sequences lie two folders down, and a split may come above that
@@ -89,7 +90,7 @@ def _filled(folder: Path, pattern: str) -> list[Path]:
 
 def _annotated(folder: Path, files: dict[str, Path]) -> Sequence:
     properties = read_properties(str(folder / "sequence"))
-    channels = [properties.get(f"channels.{name}") for name in ("color", "ir", "depth")]
+    channels = [properties.get(f"channels.{name}") for name in CHANNELS]
     if pattern := next(filter(None, channels), None):
         location = folder / pattern
         frames = list_images(location.parent if location.suffix else location)

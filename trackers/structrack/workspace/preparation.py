@@ -7,10 +7,14 @@ from vot.dataset import download_dataset
 from vot.utilities import read_properties
 
 import structrack
-from structrack.workspace.config import REGISTRY, Config, read_yaml, usable_path
+from structrack.media import CHANNELS
+from structrack.workspace.anchors import add_anchors
+from structrack.workspace.config import REGISTRY, Config
+from structrack.workspace.entries import Entry
+from structrack.workspace.files import read_yaml, usable_path
 from structrack.workspace.layouts import Sequence
-from structrack.workspace.registry import Entry, register
-from structrack.workspace.sequences import add_anchors, add_sequence, check_sequences, listed
+from structrack.workspace.registry import register
+from structrack.workspace.sequences import add_sequence, check_sequences, listed
 from structrack.workspace.stacks import (
     DEFAULT_STACK,
     StackFile,
@@ -109,5 +113,5 @@ def _channel(folder: Path) -> str:
     """The images that trackers must ask for: colour, unless the dataset has none."""
     first = listed(folder)[:1]
     properties = read_properties(str(folder / first[0] / "sequence")) if first else {}
-    offered = (name for name in ("color", "ir", "depth") if f"channels.{name}" in properties)
+    offered = (name for name in CHANNELS if f"channels.{name}" in properties)
     return next(offered, "color")

@@ -6,7 +6,6 @@ sequence gets a record, under .structrack/, of the settings behind its files and
 
 import hashlib
 import json
-import time
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,10 @@ from vot.region.io import read_trajectory_binary
 
 import structrack
 from structrack.presets import resolve_options
-from structrack.workspace.config import replace_text
-from structrack.workspace.registry import entry_of
+from structrack.workspace.entries import entry_of
+from structrack.workspace.files import new_dated_path, replace_text
 
-RECORD_FORMAT = 1
+RECORDS, RECORD_FORMAT = Path(".structrack", "records"), 1
 Settings = dict[str, Any]
 
 
@@ -53,7 +52,7 @@ class StoredResults:
         if len(self._place.parts) != 3 or ".." in self._place.parts:
             raise ValueError(f"{self._place} would lie outside the workspace's results")
         self.folder = results_folder(root, tracker) / experiment.identifier / sequence.name
-        self._record = root / ".structrack" / "records" / f"{self._place}.json"
+        self._record = root / RECORDS / f"{self._place}.json"
 
     def lock(self) -> FileLock:
         """Keeps another evaluation, or a worker left over from one, away from these files."""
@@ -102,10 +101,7 @@ class StoredResults:
 
     def set_aside(self) -> None:
         """Move the files out of the toolkit's sight, to replaced/ beside results/."""
-        stamp = time.strftime("%Y-%m-%dT%H-%M-%S")
-        target = self.folder.parents[3] / "replaced" / self._place / stamp
-        while target.exists():
-            target = target.with_name(target.name + "+")
+        target = new_dated_path(self.folder.parents[3] / "replaced" / self._place)
         target.parent.mkdir(parents=True, exist_ok=True)
         self.folder.rename(target)
 

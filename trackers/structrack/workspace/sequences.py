@@ -6,19 +6,16 @@ import shutil
 import tempfile
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
-
-from vot.dataset import load_sequence
 
 from structrack.media.annotations import format_annotation
 from structrack.media.images import read_image, write_image
-from structrack.media.video import VideoFile
-from structrack.workspace.config import replace_text
+from structrack.media.sources import VideoFile
+from structrack.workspace.files import as_lines, replace_text
 from structrack.workspace.layouts import ONLY_OBJECT, Sequence
 from structrack.workspace.stacks import StackFile
 
-ANCHOR_SPACING = 50  # frames, as in VOT2020
 LINKABLE = {".jpg": ".jpg", ".jpeg": ".jpg", ".png": ".png"}  # all that the toolkit takes
 
 
@@ -56,15 +53,12 @@ def _check_sequence(sequence: Sequence, stack: StackFile) -> None:
         raise ValueError(f"{sequence.name}: a target is absent in the first frame")
     if len(objects) > 1 and not stack.multiobject:
         raise ValueError(f"{sequence.name} has {len(objects)} objects; use the stack multiobject")
-    if stack.has("supervised") and any(len(rows) == 1 or _has_gaps(rows) for rows in objects):
+    has_gaps = any(len(rows) == 1 or any(row is None for row in rows) for rows in objects)
+    if has_gaps and stack.has("supervised"):
         raise ValueError(
             f"{sequence.name} has frames without a target, where a supervised run cannot restart; "
             "use the stack longterm, unsupervised or multistart"
         )
-
-
-def _has_gaps(rows: Iterable[object]) -> bool:
-    return any(row is None for row in rows)
 
 
 def add_sequence(folder: Path, sequence: Sequence, stack: StackFile) -> str:
@@ -96,12 +90,8 @@ def add_sequence(folder: Path, sequence: Sequence, stack: StackFile) -> str:
                 shutil.copyfile(values, partial / f"{plain_name(values.stem)}.value")
             partial.rename(target)
     if name not in (names := listed(folder)):
-        replace_text(folder / "list.txt", _lines([*names, name]))
+        replace_text(folder / "list.txt", as_lines([*names, name]))
     return name
-
-
-def _lines(items: Iterable[object]) -> str:
-    return "".join(f"{item}\n" for item in items)
 
 
 def _annotation_files(sequence: Sequence, stack: StackFile) -> dict[str, str]:
@@ -111,9 +101,9 @@ def _annotation_files(sequence: Sequence, stack: StackFile) -> dict[str, str]:
     for name, rows in sequence.objects.items():
         label = "" if name == ONLY_OBJECT else "_" * (1 + name.startswith("_")) + plain_name(name)
         lines = (absent if row is None else format_annotation(row) for row in rows)
-        files[f"groundtruth{label}.txt"] = _lines(lines)
+        files[f"groundtruth{label}.txt"] = as_lines(lines)
     for tag, flags in sequence.tags.items():
-        files[f"{plain_name(tag)}.tag"] = _lines(map(int, flags))
+        files[f"{plain_name(tag)}.tag"] = as_lines(map(int, flags))
     return files
 
 
@@ -146,20 +136,3 @@ def _link(link: Path, target: Path) -> bool:
     except OSError:  # a file system, or a Windows account, without links
         return False
     return True
-
-
-def add_anchors(folder: Path) -> None:
-    """Give a sequence multistart anchors, unless it has them.
-
-    They lie every 50 frames and on the last, move on to a frame that shows the target, and point
-    towards the longer part of the sequence.
-    """
-    if (folder / "anchor.value").exists():
-        return
-    truth = load_sequence(str(folder)).groundtruth()
-    visible = [index for index, region in enumerate(truth) if not region.is_empty()]
-    anchors = [0] * len(truth)
-    for start in [*range(0, len(truth), ANCHOR_SPACING), len(truth) - 1]:
-        frame = next((index for index in visible if index >= start), visible[-1])
-        anchors[frame] = 1 if frame < len(truth) / 2 else -1
-    replace_text(folder / "anchor.value", _lines(anchors))

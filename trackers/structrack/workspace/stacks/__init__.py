@@ -8,7 +8,8 @@ from typing import Any
 import yaml
 from vot.stack import Stack, list_integrated_stacks, resolve_stack
 
-from structrack.workspace.config import Config, read_yaml
+from structrack.workspace.config import Config
+from structrack.workspace.files import read_yaml
 
 LOCAL_STACKS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
 DEFAULT_STACK = "unsupervised"  # the only protocol that suits any annotation

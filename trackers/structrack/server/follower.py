@@ -1,4 +1,4 @@
-"""One followed object: turns any tracker's answers into replies that the toolkit can take."""
+"""Follows one object, and turns any tracker's answers into replies that the toolkit can take."""
 
 import math
 from typing import Any, Protocol
@@ -25,7 +25,7 @@ class Trackable(Protocol):
     def update(self, image: Any, /) -> Any: ...
 
 
-class Target:
+class Follower:
     def __init__(self, tracker: Any, long_term: bool) -> None:
         if not all(callable(getattr(tracker, name, None)) for name in ("init", "update")):
             raise TypeError(f"a tracker needs init and update, which {type(tracker)} lacks")

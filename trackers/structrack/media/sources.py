@@ -7,22 +7,16 @@ from typing import NamedTuple
 
 import cv2
 
-from structrack.media.images import check_pixel_limit, list_images, missing_images, read_image
+from structrack.media.folders import find_frames, missing_images
+from structrack.media.images import check_pixel_limit, read_image
 from structrack_core.arrays import Array
 
 DEFAULT_FPS = 30.0
-FRAME_FOLDERS = ("color", "img")  # where VOT, OTB and LaSOT keep a sequence's frames
 
 
 class Frame(NamedTuple):
     number: int  # from 1
     image: Array
-
-
-def find_frames(folder: Path) -> list[Path]:
-    """The frames of a sequence folder, in it or in its usual subfolder."""
-    subfolders = (folder / name for name in FRAME_FOLDERS)
-    return list_images(next((path for path in subfolders if path.is_dir()), folder))
 
 
 class ImageFolder:

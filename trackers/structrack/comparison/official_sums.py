@@ -13,7 +13,7 @@ from structrack.comparison.bootstrap import Statistic, ratio, total
 from structrack_core.arrays import Array
 
 
-class Resampling:
+class OfficialSums:
     """One tracker's results in one experiment."""
 
     def __init__(self, experiment: Any, tracker: Any, sequences: list[Any]) -> None:

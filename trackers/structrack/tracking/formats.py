@@ -6,17 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from structrack.media.annotations import format_annotation
-from structrack.media.masks import EncodedMask
+from structrack.media.run_lengths import EncodedMask
 from structrack.result import Result
 from structrack.shapes import answer
-from structrack.tracker import Tracker
+from structrack.tracking.target import Target
 from structrack_core.masks import MaskPatch
-
-
-class Target(NamedTuple):
-    number: int  # from 1
-    tracker: Tracker
-    start_kind: str
 
 
 class Format(NamedTuple):

@@ -1,0 +1,24 @@
+import pytest
+
+from structrack.media.folders import list_images, missing_images
+
+
+@pytest.mark.parametrize("pattern", ["{}.jpg", "{:04d}.JPG", "img{:04d}.png", "take 2 ({}).jpeg"])
+def test_frames_come_in_numeric_order_without_strays(tmp_path, pattern):
+    names = [pattern.format(number) for number in range(1, 12)]
+    for name in [*names, "Thumbs.db", "._" + names[0], "groundtruth.txt", "cover.png"]:
+        (tmp_path / name).touch()
+    assert [path.name for path in list_images(tmp_path)] == names
+
+
+def test_a_gap_counts_only_among_consecutive_frames(tmp_path):
+    frames = [tmp_path / f"cam2_{number:03d}.png" for number in (7, 8, 9, 12, 13)]
+    assert missing_images(frames) == {frames[3]: tmp_path / "cam2_010.png"}
+    assert missing_images([tmp_path / f"{number}.png" for number in range(0, 50, 10)]) == {}
+
+
+def test_two_series_in_one_folder_are_not_mixed(tmp_path):
+    for name in ["left1.png", "left2.png", "right1.png", "right2.png"]:
+        (tmp_path / name).touch()
+    with pytest.raises(ValueError, match=r"left1\.png and right1\.png"):
+        list_images(tmp_path)

@@ -1,0 +1,54 @@
+"""Finds a sequence's frames among the files of a folder."""
+
+import itertools
+import re
+from pathlib import Path
+
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
+FRAME_FOLDERS = ("color", "img")  # where VOT, OTB and LaSOT keep a sequence's frames
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """A sort key that puts 2.jpg before 10.jpg."""
+    parts = re.split(r"([0-9]+)", path.stem.lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def list_images(folder: Path) -> list[Path]:
+    """The folder's frames in numeric order, without hidden files and other strays.
+
+    Frames share one name apart from its numbers, so a cover.jpg or mask.png among them is a stray.
+    """
+    families: dict[str, list[Path]] = {}
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith("."):
+            families.setdefault(re.sub(r"[0-9]+", "#", path.stem.lower()), []).append(path)
+    series = [paths for paths in families.values() if len(paths) > 1]
+    if len(series) > 1:
+        raise ValueError(
+            f"{folder} holds more than one series of images ({series[0][0].name} and "
+            f"{series[1][0].name}); move the frames into a folder of their own"
+        )
+    frames = series[0] if series else [paths[0] for paths in families.values()]
+    return sorted(frames, key=natural_order)
+
+
+def missing_images(frames: list[Path]) -> dict[Path, Path]:
+    """For each frame that follows a gap in the numbering, the first file of that gap.
+
+    Frames that are not mostly consecutive, such as every tenth or timestamped ones, have no gaps.
+    """
+    numbered = [(frame, re.search(r"[0-9]+(?=[^0-9]*$)", frame.stem)) for frame in frames]
+    gaps = {}
+    for (before, digits), (after, later) in itertools.pairwise(numbered):
+        if digits and later and int(later[0]) > int(digits[0]) + 1:
+            expected = str(int(digits[0]) + 1).zfill(len(digits[0]))
+            stem = before.stem[: digits.start()] + expected + before.stem[digits.end() :]
+            gaps[after] = before.with_name(stem + before.suffix)
+    return gaps if len(gaps) <= len(frames) / 4 else {}
+
+
+def find_frames(folder: Path) -> list[Path]:
+    """The frames of a sequence folder, in it or in its usual subfolder."""
+    subfolders = (folder / name for name in FRAME_FOLDERS)
+    return list_images(next((path for path in subfolders if path.is_dir()), folder))
