@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from structrack.media.folders import list_images, missing_images
@@ -17,8 +19,11 @@ def test_a_gap_counts_only_among_consecutive_frames(tmp_path):
     assert missing_images([tmp_path / f"{number}.png" for number in range(0, 50, 10)]) == {}
 
 
-def test_two_series_in_one_folder_are_not_mixed(tmp_path):
-    for name in ["left1.png", "left2.png", "right1.png", "right2.png"]:
-        (tmp_path / name).touch()
-    with pytest.raises(ValueError, match=r"left1\.png and right1\.png"):
+@pytest.mark.parametrize(
+    "patterns", [("left{}.png", "right{}.png"), ("{}.jpg", "{}.png"), ("0{}.jpg", "{}.jpg")]
+)
+def test_two_series_in_one_folder_are_not_mixed(tmp_path, patterns):
+    for pattern, number in itertools.product(patterns, (1, 2)):
+        (tmp_path / pattern.format(number)).touch()
+    with pytest.raises(ValueError, match=" and ".join(patterns).format(1, 1)):
         list_images(tmp_path)

@@ -25,12 +25,20 @@ def list_images(folder: Path) -> list[Path]:
             families.setdefault(re.sub(r"[0-9]+", "#", path.stem.lower()), []).append(path)
     series = [paths for paths in families.values() if len(paths) > 1]
     if len(series) > 1:
-        raise ValueError(
-            f"{folder} holds more than one series of images ({series[0][0].name} and "
-            f"{series[1][0].name}); move the frames into a folder of their own"
-        )
+        raise _two_series(series[0][0], series[1][0])
     frames = series[0] if series else [paths[0] for paths in families.values()]
-    return sorted(frames, key=natural_order)
+    frames.sort(key=natural_order)
+    for first, second in itertools.pairwise(frames):
+        if natural_order(first) == natural_order(second):  # 1.jpg and its mask, 1.png
+            raise _two_series(first, second)
+    return frames
+
+
+def _two_series(first: Path, second: Path) -> ValueError:
+    return ValueError(
+        f"{first.parent} holds more than one series of images ({first.name} and {second.name}); "
+        "move the frames into a folder of their own"
+    )
 
 
 def missing_images(frames: list[Path]) -> dict[Path, Path]:
