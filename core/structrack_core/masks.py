@@ -8,6 +8,7 @@ import numpy as np
 
 from structrack_core.arrays import Array, Image
 from structrack_core.geometry import RotatedBox, Size, size_of
+from structrack_core.jit import kernel
 from structrack_core.patches import patch_to_frame, pixel_bounds
 
 EDGE_WINDOW, EDGE_NOISE = (7, 7), 50.0  # px; variance in grey levels squared
@@ -20,6 +21,16 @@ class MaskPatch(NamedTuple):
     x: int
     y: int
 
+    @property
+    def is_empty(self) -> bool:
+        return not cv2.hasNonZero(self.pixels)
+
+    def trimmed(self) -> "MaskPatch":
+        """Without empty rows and columns round it; an empty mask keeps one pixel."""
+        x, y, width, height = cv2.boundingRect(self.pixels)
+        pixels = self.pixels[y : y + max(height, 1), x : x + max(width, 1)]
+        return MaskPatch(np.ascontiguousarray(pixels), self.x + x, self.y + y)
+
 
 def crop_mask(mask: MaskPatch, region: RotatedBox, size: Size) -> Array:
     """The mask's coverage of each patch pixel, float32 from 0 to 1."""
@@ -30,7 +41,13 @@ def crop_mask(mask: MaskPatch, region: RotatedBox, size: Size) -> Array:
 
 def paste_mask(scores: Array, region: RotatedBox, frame_size: Size) -> MaskPatch:
     """The frame pixels at which a float32 patch of the region, interpolated, is positive."""
-    rows, columns = pixel_bounds(region, frame_size)
+    x, y, width, height = cv2.boundingRect((scores > 0).view(np.uint8))
+    step_x, step_y = region.width / scores.shape[1], region.height / scores.shape[0]
+    along, across = (x + width / 2) * step_x, (y + height / 2) * step_y
+    positive = region.moved(along - region.width / 2, across - region.height / 2)
+    # Interpolation reaches half a step past the outermost positive scores' own pixels.
+    positive = positive.resized((width + 1) * step_x, (height + 1) * step_y)
+    rows, columns = pixel_bounds(positive, frame_size)
     matrix = patch_to_frame(region, size_of(scores), (columns.start, rows.start))
     size = (columns.stop - columns.start, rows.stop - rows.start)
     pasted = cv2.warpAffine(scores, matrix, size)
@@ -40,12 +57,19 @@ def paste_mask(scores: Array, region: RotatedBox, frame_size: Size) -> MaskPatch
 def fill_box(box: RotatedBox, frame_size: Size) -> MaskPatch:
     """The frame pixels whose centres lie in the box."""
     rows, columns = pixel_bounds(box, frame_size)
-    x = np.arange(columns.start, columns.stop, dtype=np.float32) + (0.5 - box.cx)
-    y = np.arange(rows.start, rows.stop, dtype=np.float32)[:, None] + (0.5 - box.cy)
-    cos, sin = math.cos(box.angle), math.sin(box.angle)
-    along, across = (x * cos + y * sin, y * cos - x * sin) if box.angle else (x, y)
-    inside = (abs(along) <= box.width / 2) & (abs(across) <= box.height / 2)
-    return MaskPatch(inside.view(np.uint8), columns.start, rows.start)
+    pixels = np.empty((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
+    _fill(pixels, *map(float, (box.cx - columns.start, box.cy - rows.start, *box[2:])))
+    return MaskPatch(pixels, columns.start, rows.start)
+
+
+@kernel
+def _fill(pixels: Array, cx: float, cy: float, width: float, height: float, angle: float) -> None:
+    cos, sin = math.cos(angle), math.sin(angle)
+    for row in range(pixels.shape[0]):
+        for column in range(pixels.shape[1]):
+            x, y = column + 0.5 - cx, row + 0.5 - cy
+            along, across = abs(x * cos + y * sin), abs(y * cos - x * sin)
+            pixels[row, column] = (along <= width / 2) & (across <= height / 2)
 
 
 def snap_to_edges(logits: Array, patch: Image) -> Array:

@@ -2,11 +2,10 @@
 
 from typing import Any, Literal, NamedTuple
 
-import cv2
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.geometry import Box, RotatedBox, Size, shared_area
+from structrack_core.geometry import Box, RotatedBox, Size, shared_area, size_of
 from structrack_core.masks import MaskPatch
 
 ACCEPTED = "(x, y, w, h), three or more (x, y) points, or a mask of the frame's size"
@@ -69,12 +68,11 @@ def _from_points(points: Array) -> Region:
 
 
 def _from_mask(values: Array) -> Region:
-    pixels = np.ascontiguousarray(values > 0).view(np.uint8)
-    x, y, width, height = cv2.boundingRect(pixels)
-    if width == 0:
+    patch = MaskPatch(np.ascontiguousarray(values > 0).view(np.uint8), 0, 0).trimmed()
+    if patch.is_empty:
         raise RegionError("the mask is empty")
-    box = (float(x), float(y), float(width), float(height))
-    patch = MaskPatch(pixels[y : y + height, x : x + width].copy(), x, y)
+    x, y, width, height = map(float, (patch.x, patch.y, *size_of(patch.pixels)))
+    box = (x, y, width, height)
     return Region("mask", RotatedBox.from_box(box), box, patch)
 
 

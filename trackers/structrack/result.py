@@ -45,11 +45,11 @@ class Result:
 
     @cached_property
     def mask_patch(self) -> MaskPatch:
-        """The mask, cropped to the target's surroundings; far cheaper than `mask`."""
+        """The mask, cropped to its bounds; far cheaper than `mask`."""
         patch = self._segment() if self._segment else None
-        if patch is None or not patch.pixels.any():
-            return fill_box(self.rotated, self.frame_size)
-        return patch
+        if patch is None or patch.is_empty:
+            patch = fill_box(self.rotated, self.frame_size)
+        return patch.trimmed()
 
     @cached_property
     def mask(self) -> Array:

@@ -25,7 +25,7 @@ def as_region(shape: Shape, frame_size: Size) -> Box | Array:
 
 def answer(result: Result, start_kind: str, rotates: bool) -> Shape:
     """The result in the kind of region that the tracker was started with; never empty."""
-    if start_kind == "mask" and result.mask_patch.pixels.any():
+    if start_kind == "mask" and not result.mask_patch.is_empty:
         return result.mask_patch
     if start_kind == "polygon":
         return result.polygon

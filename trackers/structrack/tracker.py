@@ -14,6 +14,7 @@ from structrack.threads import opencv_threads
 from structrack_core.arrays import Image
 from structrack_core.geometry import Size, size_of
 from structrack_core.glance import Glance
+from structrack_core.masks import fill_box
 
 WARM_UP_FRAMES = 3
 
@@ -80,7 +81,7 @@ class Tracker:
         noise = np.random.default_rng(0).integers(0, 256, (15, 20, 3), np.uint8)
         scene = cv2.resize(noise, (160, 120), interpolation=cv2.INTER_CUBIC)
         rehearsal = Tracker(self.name, self.options, self._start)
-        rehearsal.init(scene, (50, 40, 40, 36))
+        fill_box(rehearsal.init(scene, (50, 40, 40, 36)).rotated, size_of(scene))  # as `mask` may
         frames = [np.roll(scene, shift + 1, axis=1) for shift in range(WARM_UP_FRAMES)]
         for frame in [*frames, np.zeros_like(scene), scene]:  # lost, then found
             rehearsal.update(frame)

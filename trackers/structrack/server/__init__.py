@@ -10,7 +10,8 @@ import structrack
 from structrack.media import CHANNELS
 from structrack.media.allocator import reuse_frame_memory
 from structrack.media.images import read_image
-from structrack.server.binding import from_trax, reply_sender, trax
+from structrack.server.binding import from_trax, trax
+from structrack.server.connection import Connection, connect
 from structrack.server.follower import Follower, Trackable
 from structrack.server.streams import protected_streams
 
@@ -43,15 +44,9 @@ def serve(
     with protected_streams() as log:
         followers = [new_follower()]  # before the handshake, where the toolkit counts no time
         gc.freeze()  # a full collection of numba's objects would stall some frame
-        server = trax.Server(
-            [trax.Region.RECTANGLE, trax.Region.POLYGON, trax.Region.MASK],
-            [trax.Image.PATH],
-            [channel],
-            tracker_family="structrack",
-            multiobject=not ready_made,
-        )
+        connection = connect(channel, multiobject=not ready_made)
         try:
-            _answer_requests(server, channel, followers, new_follower)
+            _answer_requests(connection, channel, followers, new_follower)
         except (trax.TraxException, BrokenPipeError):
             raise ConnectionError("the TraX client went away or sent no valid request") from None
         except Exception as error:
@@ -59,17 +54,19 @@ def serve(
             if log:
                 traceback.print_exc()
                 reason += f" (traceback in {log})"
-            server.quit(reason=ascii(reason)[1:-1])
+            connection.quit(reason)
             raise
 
 
 def _answer_requests(
-    server: Any, channel: str, followers: list[Follower], new_follower: Callable[[], Follower]
+    connection: Connection,
+    channel: str,
+    followers: list[Follower],
+    new_follower: Callable[[], Follower],
 ) -> None:
     """`followers` grows to the most objects followed at once, and is reused at each start."""
-    send = reply_sender(server)
     followed: list[Follower] = []
-    while (request := server.wait()).type != trax.TraxStatus.QUIT:
+    while (request := connection.receive()).type != trax.TraxStatus.QUIT:
         image = read_image(request.image[channel].path())
         if request.type == trax.TraxStatus.INITIALIZE:
             followed = []
@@ -79,4 +76,4 @@ def _answer_requests(
                 followers.append(new_follower())
             followed.append(followers[len(followed)])
             replies.append(followed[-1].start(image, from_trax(region)))
-        send(replies)
+        connection.send(replies)

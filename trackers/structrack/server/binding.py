@@ -1,12 +1,9 @@
-"""The `trax` module of vot-trax, its regions and its replies."""
+"""The `trax` module of vot-trax, and its regions."""
 
-import os
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from structrack.media.run_lengths import EncodedMask
 from structrack.shapes import Shape
 from structrack_core.masks import MaskPatch
 
@@ -19,35 +16,9 @@ except Exception as error:  # importing the wrong `trax` can fail in any way
         "pip uninstall -y trax && pip install --force-reinstall --no-deps vot-trax"
     ) from error
 
-__all__ = ["Reply", "from_trax", "reply_sender", "to_trax", "trax"]
+__all__ = ["ABSENT_BOX", "from_trax", "to_trax", "trax"]
 
-Reply = tuple[Shape | None, float]  # the region (None: absent) and the confidence
 ABSENT_BOX = (0, 0, 0, 0)  # what the toolkit reads as "absent"
-
-
-def reply_sender(server: Any) -> Callable[[list[Reply]], object]:
-    """A function that sends one frame's replies, one for each object.
-
-    Over a pipe it writes the state messages itself: the library takes twelve writes for each,
-    which adds a tenth to a fast tracker's time.
-    """
-    if "TRAX_SOCKET" in os.environ:
-        return lambda replies: server.status([(to_trax(s), {"confidence": p}) for s, p in replies])
-    pipe = os.fdopen(int(os.environ["TRAX_OUT"]), "wb", closefd=False)
-
-    def send(replies: list[Reply]) -> None:
-        for shape, confidence in replies:
-            pipe.write(f"@@TRAX:state {_text(shape)} confidence={confidence:.4g}\n".encode())
-        pipe.flush()
-
-    return send
-
-
-def _text(shape: Shape | None) -> str:
-    if isinstance(shape, MaskPatch):
-        return "mask:" + str(EncodedMask.encode(shape)).removeprefix("m")
-    numbers = shape.ravel().tolist() if isinstance(shape, np.ndarray) else shape or ABSENT_BOX
-    return ",".join([f"{number:.7g}" for number in numbers])  # the client keeps float32
 
 
 def from_trax(region: Any) -> Shape | None:

@@ -7,12 +7,11 @@ import numpy as np
 
 from structrack.regions import RegionError, parse_region
 from structrack.result import Result
-from structrack.server.binding import Reply
+from structrack.server.connection import Reply
 from structrack.shapes import Shape, answer, as_region
 from structrack.tracker import Tracker
 from structrack_core.arrays import Array
 from structrack_core.geometry import Size, size_of
-from structrack_core.masks import MaskPatch
 
 ABSENT: Reply = (None, 0.0)
 
@@ -87,6 +86,6 @@ def _foreign_shape(result: Any, frame_size: Size) -> Shape | None:
         parsed = parse_region(values, frame_size)
     except RegionError:
         return None
-    if parsed.kind == "mask":
-        return MaskPatch(np.ascontiguousarray(values != 0, np.uint8), 0, 0)
-    return values.reshape(-1, 2).astype(float) if parsed.kind == "polygon" else parsed.box
+    if parsed.kind == "polygon":
+        return values.reshape(-1, 2).astype(float)
+    return parsed.mask or parsed.box
