@@ -22,6 +22,7 @@ from structrack_core.jit import inline, kernel
 SPLIT_THRESHOLD = 0.05
 LEVELS = 6  # the largest block is 2**LEVELS px square
 LARGEST_IMAGE = 2**23  # pixels, so that int32 holds their sum
+AREA = 2**36  # well above twice any sum of values
 LARGEST_COORDINATE = 2**16
 SHORTEST_PIECE = 4  # px
 FIXED_POINT = 10  # fractional bits of the steps that an edge takes per pixel
@@ -30,8 +31,19 @@ FIXED_POINT = 10  # fractional bits of the steps that an edge takes per pixel
 class Quadtree(NamedTuple):
     """A grey image prepared for directional integration; both arrays are (H+1)x(W+1)."""
 
-    integral: Array  # int32
+    integral: Array  # int64: of each pixel's value plus AREA, so that one sum holds the area too
     blocks: Array  # uint8: the side, less one, of the block that holds each pixel
+
+
+class Edge(NamedTuple):
+    """One side of a box on the pixel lattice, as steps of at most a pixel in x and in y."""
+
+    columns: Array  # x at each step
+    rows: Array  # y at each step, times the integral image's stride
+    steps: int
+    pace_x: int  # steps per pixel, in fixed point
+    pace_y: int
+    shortest: int  # steps in a piece
 
 
 def build_quadtree(grey: Image, threshold: float = SPLIT_THRESHOLD) -> Quadtree:
@@ -39,7 +51,17 @@ def build_quadtree(grey: Image, threshold: float = SPLIT_THRESHOLD) -> Quadtree:
     if grey.ndim != 2 or grey.dtype != np.uint8 or not 0 < grey.size <= LARGEST_IMAGE:
         raise ValueError(f"the image must be HxW uint8 with 1 to {LARGEST_IMAGE} pixels")
     grey = np.ascontiguousarray(grey)
-    return Quadtree(integral_image(grey), _merge_blocks(grey, (255.0 * threshold) ** 2))
+    blocks = _merge_blocks(grey, (255.0 * threshold) ** 2)
+    return Quadtree(_with_areas(integral_image(grey)), blocks)
+
+
+@kernel
+def _with_areas(integral: Array) -> Array:
+    both = np.empty(integral.shape, np.int64)
+    for y in range(integral.shape[0]):
+        for x in range(integral.shape[1]):
+            both[y, x] = integral[y, x] + x * y * AREA
+    return both
 
 
 @kernel
@@ -77,17 +99,17 @@ def directional_means(tree: Quadtree, boxes: Array, offsets: Array) -> Array:
     single offset (0, 0) a mean is that of the box's part on the image. A box that covers no pixel
     takes the value of the pixel nearest to its centre.
     """
-    count, stride = len(offsets), tree.integral.shape[1]
-    integral, blocks = tree.integral.ravel(), tree.blocks.ravel()
-    dx, dy = offsets[:, 0].copy(), offsets[:, 1].copy()
+    count, stride, integral = len(offsets), tree.integral.shape[1], tree.integral.ravel()
+    dx, dy = offsets[:, 0], offsets[:, 1]
     left, right = -dx.min(), stride - 1 - dx.max()
     top, bottom = -dy.min(), tree.integral.shape[0] - 1 - dy.max()
     shifts = dy * stride + dx
+    rooms = np.empty((4, *tree.blocks.shape), np.uint16)  # by heading; filled when first needed
+    is_filled = np.zeros(4, np.bool_)
 
     longest = int(boxes[:, 2:4].max()) + 3 if len(boxes) else 0
-    path_x, path_y = np.empty(longest, np.int64), np.empty(longest, np.int64)
-    walking = np.empty(count, np.uint64)  # offset number << 32 | steps taken along the edge
-    sums, areas = np.empty(count, np.int64), np.empty(count, np.int64)  # both doubled
+    columns, rows = np.empty(longest, np.int64), np.empty(longest, np.int64)
+    walkers, sums = np.empty((2, count), np.int64)
     means = np.empty((len(boxes), count), np.float32)
     for index in range(len(boxes)):
         cx, cy, width, height, angle = boxes[index]
@@ -95,66 +117,90 @@ def directional_means(tree: Quadtree, boxes: Array, offsets: Array) -> Array:
         end_x = cx - (width * cos - height * sin) / 2
         end_y = cy - (width * sin + height * cos) / 2
         sums[:] = 0
-        areas[:] = 0
-        for edge in range(4):
-            length = height if edge % 2 else width
+        for side in range(4):
+            length = height if side % 2 else width
             start_x, start_y = end_x, end_y
             end_x, end_y = start_x + length * cos, start_y + length * sin
             steps = max(1, math.ceil(length * max(abs(cos), abs(sin))))
             for step in range(steps + 1):
                 along = length * step / steps
-                path_x[step] = min(max(_nearest(start_x + along * cos), left), right)
-                path_y[step] = min(max(_nearest(start_y + along * sin), top), bottom)
-            # Steps per pixel of x and of y. Moving backwards, the pixel ahead is the one before.
+                columns[step] = min(max(_nearest(start_x + along * cos), left), right)
+                rows[step] = min(max(_nearest(start_y + along * sin), top), bottom) * stride
             pace_x = int((1 << FIXED_POINT) * steps / max(abs(end_x - start_x), 1e-3))
             pace_y = int((1 << FIXED_POINT) * steps / max(abs(end_y - start_y), 1e-3))
-            back_x, back_y = -int(cos < 0), -int(sin < 0)
-            cos, sin = -sin, cos
-
             # A triangle one pixel thick is below the lattice's resolution, so it is never cut.
             shortest = max(-(-max(pace_x, pace_y) >> FIXED_POINT), SHORTEST_PIECE)
             if steps <= shortest:
-                x, y, to_x, to_y = path_x[0], path_y[0], path_x[steps], path_y[steps]
-                plus, minus = to_y * stride + x, y * stride + to_x
+                plus, minus = _corners(columns, rows, 0, steps)
                 for n in range(count):
                     sums[n] += integral[np.uint64(plus + shifts[n])]
                     sums[n] -= integral[np.uint64(minus + shifts[n])]
-                    areas[n] += x * to_y - to_x * y
-                continue
-
-            # All offsets take one piece in turn: no branch to mispredict, no load to wait for.
-            for n in range(count):
-                walking[n] = n << 32
-            active = count
-            while active:
-                unfinished = 0
-                for slot in range(active):
-                    state = walking[slot]
-                    lane, taken = state >> np.uint64(32), state & np.uint64(0xFFFFFFFF)
-                    x, y = path_x[taken], path_y[taken]
-                    ahead_x, ahead_y = max(x + dx[lane] + back_x, 0), max(y + dy[lane] + back_y, 0)
-                    mask = np.int64(blocks[np.uint64(ahead_y * stride + ahead_x)])
-                    room_x = (~(ahead_x ^ back_x) & mask) + 1
-                    room_y = (~(ahead_y ^ back_y) & mask) + 1
-                    jump = min(room_x * pace_x, room_y * pace_y) >> FIXED_POINT
-                    reached = np.uint64(min(np.int64(taken) + max(jump, shortest), steps))
-                    to_x, to_y = path_x[reached], path_y[reached]
-                    piece = np.int64(integral[np.uint64(to_y * stride + x + shifts[lane])])
-                    sums[lane] += piece - integral[np.uint64(y * stride + to_x + shifts[lane])]
-                    areas[lane] += x * to_y - to_x * y
-                    walking[np.uint64(unfinished)] = state - taken + reached
-                    unfinished += int(np.int64(reached) < steps)
-                active = unfinished
+            else:
+                heading = 2 * (sin < 0) + (cos < 0)
+                if not is_filled[heading]:
+                    _fill_rooms(tree.blocks, cos < 0, sin < 0, rooms[heading])
+                    is_filled[heading] = True
+                edge = Edge(columns, rows, steps, pace_x, pace_y, shortest)
+                _walk(integral, rooms[heading].ravel(), edge, shifts, walkers, sums)
+            cos, sin = -sin, cos
 
         column = min(max(math.floor(cx), left), right - 1)
         row = min(max(math.floor(cy), top), bottom - 1)
         for n in range(count):
-            if areas[n] > 0:
-                means[index, n] = min(max(sums[n] / areas[n], 0), 255)
+            area = (sums[n] + AREA // 2) // AREA  # like the sum, doubled
+            if area > 0:
+                means[index, n] = min(max((sums[n] - area * AREA) / area, 0), 255)
             else:
                 x, y = column + dx[n], row + dy[n]
-                means[index, n] = box_sum(tree.integral, x, y, x + 1, y + 1)
+                means[index, n] = box_sum(tree.integral, x, y, x + 1, y + 1) - AREA
     return means
+
+
+@kernel
+def _fill_rooms(blocks: Array, leftwards: bool, upwards: bool, rooms: Array) -> None:
+    """Pixels from each lattice point to the end of the block ahead: in x, plus 256 times in y."""
+    back_x, back_y = -int(leftwards), -int(upwards)  # moving backwards, that is the pixel before
+    for y in range(blocks.shape[0]):
+        ahead_y = max(y + back_y, 0)
+        for x in range(blocks.shape[1]):
+            ahead_x = max(x + back_x, 0)
+            mask = blocks[ahead_y, np.uint64(ahead_x)]
+            room_x, room_y = (~(ahead_x ^ back_x) & mask) + 1, (~(ahead_y ^ back_y) & mask) + 1
+            rooms[y, x] = room_x + 256 * room_y
+
+
+@inline
+def _corners(columns: Array, rows: Array, start: int, end: int) -> tuple[int, int]:
+    """Flat indices of (Px, Qy) and (Qx, Py), for the piece between two steps."""
+    first, last = np.uint64(start), np.uint64(end)  # unsigned: no test for a negative index
+    return rows[last] + columns[first], rows[first] + columns[last]
+
+
+@inline
+def _walk(
+    integral: Array, rooms: Array, edge: Edge, shifts: Array, walkers: Array, sums: Array
+) -> None:
+    """Add the edge's pieces to each offset's sum.
+
+    All offsets take one piece in turn: no branch to mispredict, no load to wait for.
+    """
+    active = len(shifts)
+    for n in range(active):
+        walkers[n] = n << 32  # and below that, the steps taken
+    while active:
+        unfinished = 0
+        for slot in range(active):
+            walker = walkers[slot]
+            lane, taken = np.uint64(walker >> 32), walker & 0xFFFFFFFF
+            room = rooms[np.uint64(edge.rows[taken] + edge.columns[taken] + shifts[lane])]
+            jump = min((room & 255) * edge.pace_x, (room >> 8) * edge.pace_y) >> FIXED_POINT
+            reached = min(taken + max(jump, edge.shortest), edge.steps)
+            plus, minus = _corners(edge.columns, edge.rows, taken, reached)
+            piece = integral[np.uint64(plus + shifts[lane])]
+            sums[lane] += piece - integral[np.uint64(minus + shifts[lane])]
+            walkers[np.uint64(unfinished)] = walker - taken + reached
+            unfinished += reached < edge.steps
+        active = unfinished
 
 
 def rotated_means(grey: Image, boxes: Array, threshold: float = SPLIT_THRESHOLD) -> Array:

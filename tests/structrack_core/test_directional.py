@@ -80,3 +80,9 @@ def test_blocks_are_the_largest_that_are_even_enough(grey):
 
     for x, y in np.ndindex(3, 3):
         check(64 * x, 64 * y, 64)
+
+
+def test_the_largest_white_image_does_not_overflow():
+    white = np.full((2048, 4096), 255, np.uint8)
+    boxes = [(2048, 1024, 4096, 2048, 0), (2048, 1024, 4000, 2000, 0.2)]
+    assert rotated_means(white, boxes) == pytest.approx(255)
