@@ -82,10 +82,14 @@ class MaskLoop:
         self._span = self._wanted_span(region.rotated)
         self._accepted = self._start(image, region)
         self._candidates: list[Candidate] = []
+        self._to_remember: tuple[Prediction, int] | None = None
         self._confidence = self._agreement = 1.0
         self._age = self._refusals = 0
 
     def step(self, image: Image) -> Result:
+        if self._to_remember:  # put off from the frame that segmented, which is the slow one
+            self._segmenter.remember(*self._to_remember)
+            self._to_remember = None
         base = self._base.step(image)
         self._age += 1
         calm = self._base.strength >= CALM_STRENGTH and self._agreement >= CALM_AGREEMENT
@@ -180,7 +184,7 @@ class MaskLoop:
     ) -> Result:
         self._accepted, self._refusals = mask, 0
         if self._confidence > (ANYWHERE if base.visible else CLEAR):
-            self._segmenter.remember(prediction, mask.choice)
+            self._to_remember = prediction, mask.choice
         has_drifted = overlap(mask.outline.box_at(base.rotated.angle), base.rotated) < ON
         # A `fusion` that reports the target hidden is searching for it, and must not learn a cover.
         if has_drifted and self._confidence > (LIKELY if base.visible else CLEAR):
