@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from skimage.segmentation import slic
+import skimage  # loads `segmentation`, which takes 0.15 s, only when it is used
 
 from structrack_core.arrays import Array, Image
 
@@ -14,7 +14,9 @@ def segment(patch: Image, count: int, iterations: int = 10) -> Array:
     lab = cv2.cvtColor(patch.astype(np.float32) / 255, cv2.COLOR_BGR2Lab)
     # scikit-image scales the values to a range of 1; the compactness is in Lab units.
     compactness = COMPACTNESS / max(float(np.ptp(lab)), 1.0)
-    labels = slic(lab, count, compactness, iterations, convert2lab=False, start_label=0)
+    labels = skimage.segmentation.slic(
+        lab, count, compactness, iterations, convert2lab=False, start_label=0
+    )
     return np.asarray(labels, np.int32)
 
 
