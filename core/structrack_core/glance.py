@@ -1,13 +1,14 @@
 """Tells cheaply whether the picture round a box has changed."""
 
-import cv2
 import numpy as np
 
-from structrack_core.arrays import Image
+from structrack_core.arrays import Array, Image
 from structrack_core.geometry import RotatedBox, size_of
+from structrack_core.jit import kernel
 from structrack_core.patches import pixel_bounds
+from structrack_core.pixels import Pixels
 
-SAMPLES = (64, 64)
+SAMPLES = 64  # a side
 CONTEXT, MARGIN = 1.5, 8  # times the box's sides, and px more
 
 
@@ -15,11 +16,25 @@ class Glance:
     """A sample of the pixels in and round a box."""
 
     def __init__(self, image: Image, box: RotatedBox) -> None:
-        self._window = pixel_bounds(box.scaled(CONTEXT), size_of(image), MARGIN)
+        rows, columns = pixel_bounds(box.scaled(CONTEXT), size_of(image), MARGIN)
+        self._window = columns.start, rows.start, columns.stop, rows.stop
         self._seen = self._sample(image)
 
     def is_repeated_in(self, image: Image) -> bool:
-        return np.array_equal(self._sample(image), self._seen)
+        return self._sample(image) == self._seen
 
-    def _sample(self, image: Image) -> Image:
-        return cv2.resize(image[self._window], SAMPLES, interpolation=cv2.INTER_NEAREST)
+    def _sample(self, image: Image) -> bytes:
+        return _sample(Pixels.of(image), *self._window).tobytes()
+
+
+@kernel
+def _sample(pixels: Pixels, left: int, top: int, right: int, bottom: int) -> Array:
+    sample = np.empty((SAMPLES, SAMPLES, 3), np.uint8)
+    across = (left + np.arange(SAMPLES) * (right - left) // SAMPLES) * pixels.column_step
+    for y in range(SAMPLES):
+        row = pixels.first + (top + y * (bottom - top) // SAMPLES) * pixels.row_step
+        for x in range(SAMPLES):
+            for channel in range(3):
+                at = np.uint64(row + across[x] + channel * pixels.step)
+                sample[y, x, channel] = pixels.memory[at]
+    return sample

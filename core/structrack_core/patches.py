@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.geometry import RotatedBox, Size, size_of
+from structrack_core.geometry import RotatedBox, Size
+from structrack_core.pixels import Pixels
 from structrack_core.resampling import resample
 
 
@@ -33,13 +34,7 @@ def patch_to_frame(region: RotatedBox, size: Size, origin: tuple[int, int] = (0,
 
 def crop(image: Image, region: RotatedBox, size: Size) -> Image:
     """Resample the region of a grey, BGR or BGRA frame to a BGR patch, repeating edge pixels."""
-    origin = (0, 0)
-    if not image.flags.c_contiguous:
-        rows, columns = pixel_bounds(region, size_of(image), margin=2)
-        image, origin = np.ascontiguousarray(image[rows, columns]), (columns.start, rows.start)
-    pixels = image.reshape(*image.shape[:2], -1)
-    pixels.flags.writeable = False  # of this view; one compiled kernel then serves all frames
-    return resample(pixels, patch_to_frame(region, size, origin), *size)
+    return resample(Pixels.of(image), patch_to_frame(region, size), size)
 
 
 def crop_grey(image: Image, region: RotatedBox, size: Size) -> Image:

@@ -7,24 +7,37 @@ and rounds differently for grey and colour.
 import math
 from typing import Any
 
+import cv2
 import numpy as np
 
 from structrack_core.arrays import Array, Image
+from structrack_core.geometry import Size
 from structrack_core.jit import inline, kernel
+from structrack_core.pixels import Pixels
 from structrack_core.simd import fill4, load4, store
 
 BITS = 9  # after the point, in positions
 ONE = 1 << BITS
 
 
-@kernel
-def resample(image: Array, matrix: Array, width: int, height: int) -> Image:
-    """A BGR patch whose pixel (x, y) is at matrix @ (x, y, 1) in a C-contiguous HxWxC image.
+def resample(pixels: Pixels, matrix: Array, size: Size) -> Image:
+    """A BGR patch whose pixel (x, y) is at matrix @ (x, y, 1) in the frame.
 
     Bilinear; or, where that would skip pixels, the mean of 2x2 or 3x3 pixels spread over the step.
     """
-    rows, columns, channels = image.shape
-    flat = image.reshape(-1)
+    if pixels.step == 1:
+        return _resample(pixels, matrix, *size)
+    if pixels.step == -1:
+        return cv2.cvtColor(_resample(pixels.channel(2), matrix, *size), cv2.COLOR_RGB2BGR)
+    channels = range(3 if pixels.step else 1)
+    planes = [cv2.extractChannel(_resample(pixels.channel(c), matrix, *size), 0) for c in channels]
+    return cv2.merge(planes if pixels.step else planes * 3)
+
+
+@kernel
+def _resample(pixels: Pixels, matrix: Array, width: int, height: int) -> Image:
+    """Of the three bytes from each pixel's first on, whatever they hold."""
+    flat, first, rows, columns, row_step, column_step, _ = pixels
     tail = np.zeros(8, np.uint8)  # the last pixels, with room for a four-byte load
     tail_start = max(len(flat) - 4, 0)
     for i in range(len(flat) - tail_start):
@@ -38,7 +51,7 @@ def resample(image: Array, matrix: Array, width: int, height: int) -> Image:
             along[axis, i] = _fixed(matrix[axis, 0] * i / spread)
 
     patch = np.empty(height * width * 3 + 1, np.uint8)  # each store's fourth byte is overwritten
-    places = np.empty((4, width * spread), np.uint32)
+    places = np.empty((4, width * spread), np.int64)
     shares = np.empty((2, width), np.float32)
     for y in range(height):
         for part in range(spread):
@@ -49,11 +62,11 @@ def resample(image: Array, matrix: Array, width: int, height: int) -> Image:
             for i in range(width * spread):
                 across = min(max(np.int32(x0 + along[0, i]), np.int32(0)), limits[0])
                 down = min(max(np.int32(y0 + along[1, i]), np.int32(0)), limits[1])
-                place = ((down >> BITS) * columns + (across >> BITS)) * channels
+                place = first + (down >> BITS) * row_step + (across >> BITS) * column_step
                 places[part, i] = place
                 if spread == 1:
-                    right = channels * (across < limits[0])
-                    below = place + columns * channels * (down < limits[1])
+                    right = column_step * (across < limits[0])
+                    below = place + row_step * (down < limits[1])
                     places[1, i], places[2, i], places[3, i] = place + right, below, below + right
                     shares[0, i] = np.float32(np.int32(across & (ONE - 1))) * np.float32(1 / ONE)
                     shares[1, i] = np.float32(np.int32(down & (ONE - 1))) * np.float32(1 / ONE)
@@ -72,9 +85,6 @@ def resample(image: Array, matrix: Array, width: int, height: int) -> Image:
         else:
             for x in range(width):
                 store(patch, start + 3 * x, _block_mean(source, places, x, 3))
-    if channels == 1:
-        for at in range(0, len(patch) - 1, 3):
-            patch[at + 1] = patch[at + 2] = patch[at]
     return patch[:-1].reshape(height, width, 3)
 
 

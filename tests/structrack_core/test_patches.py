@@ -4,7 +4,9 @@ import pytest
 from scipy import ndimage
 
 from structrack_core.geometry import RotatedBox
+from structrack_core.glance import Glance
 from structrack_core.patches import View, crop
+from structrack_core.pixels import Pixels
 
 
 def plain_crop(image, region, size):
@@ -35,6 +37,33 @@ def test_shrinking_averages(photo, step):
         for method in (cv2.INTER_AREA, cv2.INTER_LINEAR)
     )
     assert abs(patch - exact).mean() <= 0.6 * abs(aliased - exact).mean()
+
+
+VIEWS = {
+    "rgb": lambda image: image[..., ::-1],
+    "rgba": lambda image: np.dstack([image, image[..., 0]])[..., 2::-1],
+    "argb": lambda image: np.dstack([image, image[..., 0]])[..., ::-1],
+    "bgra": lambda image: np.dstack([image, image[..., 0]])[..., :3],
+    "part": lambda image: image[20:-9, 31:-5],
+    "mirrored": lambda image: image[::-1, ::-2],
+    "turned": np.rot90,
+    "planes": lambda image: image.transpose(2, 0, 1).copy().transpose(1, 2, 0),
+    "fortran": np.asfortranarray,
+    "green": lambda image: image[..., 1],
+    "broadcast": lambda image: np.broadcast_to(image[..., :1], image.shape),
+}
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_view_is_read_in_place_as_its_copy_would_be(photo, view):
+    image = VIEWS[view](photo)
+    copy = cv2.merge([np.atleast_3d(image)[..., c * (image.ndim > 2)].copy() for c in range(3)])
+    assert np.shares_memory(Pixels.of(image).memory, image)
+    for side in (40, 100, 300):
+        region = RotatedBox(100, 90, side, side, 0.7)
+        assert (crop(image, region, (40, 40)) == crop(copy, region, (40, 40))).all()
+        assert Glance(copy, region).is_repeated_in(image)
+        assert not Glance(copy ^ np.uint8([0, 0, 1]), region).is_repeated_in(image)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 3), (2, 2), (5, 4)])
