@@ -1,4 +1,4 @@
-"""Regenerate the tables and plots in docs/: python benchmarks/reproduce.py DATASET [PART ...]
+"""Regenerate the results on real video: python benchmarks/reproduce.py DATASET [PART ...]
 
 DATASET holds three VOT workspaces: vot2015, otb and davis. Finished runs are kept under their
 results/ folders and not repeated; delete a tracker's folders after changing it.
