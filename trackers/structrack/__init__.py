@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from structrack.server import serve
     from structrack.tracker import Tracker
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["RegionError", "Result", "Tracker", "create", "names", "serve"]
 
 _MODULES = {

@@ -25,6 +25,7 @@ class Preset(NamedTuple):
     family: str  # a module of structrack.families with `prepare(options) -> Start`
     options: Options
     needs: Literal["backbone", "mask"] | None = None  # model files
+    revised: str = "0.1.0"  # the last version to change its results; `evaluate` renews older ones
 
 
 _OBJECTNESS: dict[str, Any] = {"kalman": True, "straddling": 0.3, "edge_density": 0.4}
@@ -68,7 +69,11 @@ PRESETS = {
     ),
     "fusion": Preset("The fastest good tracker; needs no model files", "fusion", FusionOptions()),
     "fusion-mask": Preset(
-        "The most accurate: fusion with SAM 2.1 masks", "fusion_mask", FusionMaskOptions(), "mask"
+        "The most accurate: fusion with SAM 2.1 masks",
+        "fusion_mask",
+        FusionMaskOptions(),
+        "mask",
+        revised="0.2.0",
     ),
 }
 

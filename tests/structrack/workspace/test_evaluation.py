@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 import structrack
+from structrack.presets import PRESETS
 from structrack.workspace import evaluation
 from structrack.workspace.jobs import run_job
 
@@ -129,6 +130,8 @@ def test_changed_options_or_version_renew_results_and_keep_the_old(
     assert old.read_bytes() == results(serial)[name] != results(root)[name]
 
     monkeypatch.setattr(structrack, "__version__", "99")
+    assert outcomes(**one) == {}
+    monkeypatch.setitem(PRESETS, "fct", PRESETS["fct"]._replace(revised="99"))
     assert "is 99" in outcomes(**one)["baseline/motion"]
     assert outcomes(**one, force=True) == {"baseline/motion": "--force"}
 

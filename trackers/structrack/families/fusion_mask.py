@@ -2,27 +2,21 @@
 
 The segmenter runs every few frames, and on every frame while `fusion` is unsure or the two
 disagree. Each checks the other: a mask that jumps away from both the last one and a sure `fusion`
-is refused, and a sure mask that `fusion` has drifted from starts it again.
+is refused, and a sure mask that `fusion` has drifted from starts it again. The first `fusion`,
+which alone knows the user's target, runs on beside the new one and can take over again.
 """
 
-import math
-from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
-
-import numpy as np
 
 from structrack.families.fusion import DOUBTFUL_STRENGTH, FusionLoop
-from structrack.models.segmenter import Prediction, Segmenter
+from structrack.families.fusion_outliner import Candidate, Outliner
+from structrack.models.segmenter import Segmenter
 from structrack.options import FusionMaskOptions
 from structrack.regions import Region
 from structrack.result import Internals, Result
 from structrack.tracker import Start
-from structrack_core.arrays import Array, Image
-from structrack_core.geometry import RotatedBox, Size, overlap, size_of
-from structrack_core.masks import MaskPatch, crop_mask, fill_box, paste_mask, snap_to_edges
-from structrack_core.outlines import Outline, find_outline
-from structrack_core.patches import crop
+from structrack_core.arrays import Image
+from structrack_core.geometry import RotatedBox, overlap, size_of
 
 CALM_STRENGTH, CALM_AGREEMENT = 0.7, 0.7
 # How good the segmenter must think a mask is: anywhere; near the target; right on it.
@@ -31,29 +25,10 @@ CLEAR = 0.7  # the confidence of an unobstructed view
 NEAR, ON = 0.2, 0.5  # overlaps
 NEARNESS_WEIGHT = 0.3  # in the choice among masks
 PATIENCE = 2  # looks for which a sure `fusion` can refuse a far mask
-FIRST_MASK_OVERLAP = 0.6  # a first mask that fits the given box worse gives way to the filled box
-# The share of `fusion`'s box in the answer: until it is first restarted, it knows the user's box.
+APPEAL_EVERY = 10  # frames; each appeal costs a run of the segmenter
+# The share of `fusion`'s box in the answer: only the first one knows the user's box.
 FIRST_BASE_SHARE, RESTARTED_BASE_SHARE = 0.6, 0.2
-# The crop is the target plus this many times its side. A mask's outline gains more from detail than
-# from reach, so its crop is cut closer, down to where the segmenter sees every pixel.
-CONTEXT, MASK_CONTEXT = 2.5, 0.8
-GROWTH, SHRINKAGE = 0.7, 0.25  # how far the crop's size follows the target's, per look
-SMALLEST_CROP = 32  # px
 MEMORY_SPACING = 3  # remembered frames between the segmenter's older memories
-
-
-class Candidate(NamedTuple):
-    """One of the segmenter's masks."""
-
-    choice: int
-    quality: float  # the segmenter's estimate of its overlap with the truth
-    logits: Array
-    patch: Image
-    region: RotatedBox
-    outline: Outline
-
-    def paste(self, region: RotatedBox, frame_size: Size) -> MaskPatch:
-        return paste_mask(snap_to_edges(self.logits, self.patch), region, frame_size)
 
 
 def prepare(options: FusionMaskOptions) -> Start:
@@ -73,24 +48,25 @@ class MaskLoop:
     def __init__(
         self, options: FusionMaskOptions, segmenter: Segmenter, image: Image, region: Region
     ) -> None:
-        self._options, self._segmenter, self._kind = options, segmenter, region.kind
+        self._options, self._kind = options, region.kind
         self._frame_size = size_of(image)
-        self._crop_size = (segmenter.size, segmenter.size)
-        self._base, self._base_share = FusionLoop(options, image, region), FIRST_BASE_SHARE
+        self._base = self._first_base = FusionLoop(options, image, region)
         self._anchor = region.rotated  # `fusion`'s box when the last mask was accepted
         self._last_clear = region.rotated
-        self._span = self._wanted_span(region.rotated)
-        self._accepted = self._start(image, region)
+        self._outliner = Outliner(segmenter, image, region)
+        self._accepted = self._outliner.first
         self._candidates: list[Candidate] = []
-        self._to_remember: tuple[Prediction, int] | None = None
+        self._to_remember: Candidate | None = None
         self._confidence = self._agreement = 1.0
-        self._age = self._refusals = 0
+        self._age = self._refusals = self._appeal_wait = 0
 
     def step(self, image: Image) -> Result:
         if self._to_remember:  # put off from the frame that segmented, which is the slow one
-            self._segmenter.remember(*self._to_remember)
+            self._outliner.remember(self._to_remember)
             self._to_remember = None
         base = self._base.step(image)
+        if self._base is not self._first_base:
+            base = self._appeal(image, base)
         self._age += 1
         calm = self._base.strength >= CALM_STRENGTH and self._agreement >= CALM_AGREEMENT
         calm = calm and self._confidence > LIKELY
@@ -100,8 +76,9 @@ class MaskLoop:
         if self._refusals:
             return self._guess(base)
         outline = self._accepted.outline.carried(self._anchor, base.rotated)
-        rotated = outline.tight_box().blended(base.rotated, self._base_share)
-        box = outline.box_at(0.0).blended(RotatedBox.from_box(base.box), self._base_share)
+        share = FIRST_BASE_SHARE if self._base is self._first_base else RESTARTED_BASE_SHARE
+        rotated = outline.tight_box().blended(base.rotated, share)
+        box = outline.box_at(0.0).blended(RotatedBox.from_box(base.box), share)
         region = self._accepted.region.carried(self._anchor, base.rotated)
         mask = partial(self._accepted.paste, region, self._frame_size)
         if self._confidence > CLEAR:
@@ -112,6 +89,21 @@ class MaskLoop:
     def internals(self) -> Internals:
         candidates = [each.outline.tight_box().corners() for each in self._candidates]
         return self._base.internals()._replace(candidates=candidates)
+
+    def _appeal(self, image: Image, base: Result) -> Result:
+        """The answer of the first `fusion`, which takes over, if the segmenter sides with it."""
+        first = self._first_base.step(image)
+        self._appeal_wait -= 1
+        is_sure = first.visible and first.confidence > ANYWHERE
+        if not is_sure or self._appeal_wait > 0 or overlap(first.rotated, base.rotated) >= ON:
+            return base
+        self._appeal_wait = APPEAL_EVERY
+        masks = self._outliner.masks_near(image, first.rotated, afresh=True)
+        if not any(mask.confidence > LIKELY and mask.fit(first.rotated) > ON for mask in masks):
+            return base
+        self._base, self._agreement = self._first_base, 0.0  # so that this frame is segmented
+        self._outliner.zoom_to(first.rotated)
+        return first
 
     def _guess(self, base: Result) -> Result:
         """The answer without a mask."""
@@ -126,34 +118,14 @@ class MaskLoop:
         confidence = (self._confidence + visible * base.confidence) / 2
         return Result(rotated, self._frame_size, confidence, visible, box, lambda: base.mask_patch)
 
-    def _start(self, image: Image, given: Region) -> Candidate:
-        """Teach the segmenter the given mask, or its own that best fits the given box."""
-        box, region = given.rotated, self._region(given.rotated)
-        patch = crop(image, region, self._crop_size)
-        covered = crop_mask(given.mask or fill_box(box, self._frame_size), region, self._crop_size)
-        logits, best = covered - min(0.5, covered.max() - 1e-3), FIRST_MASK_OVERLAP
-        bounds = RotatedBox.from_box(box.bounds())
-        prompts = [bounds.blended(box.upright(), 0.4), bounds, bounds.scaled(1.1)]
-        for prompt in [] if given.mask else prompts:
-            corner, opposite = (region.to_fractions(prompt.corners()[::2]) + 0.5) * self._crop_size
-            prediction = self._segmenter.start(patch, np.concatenate([corner, opposite - corner]))
-            for candidate in _candidates(prediction, patch, region):
-                if (fit := overlap(candidate.outline.box_at(box.angle), box)) > best:
-                    logits, best = candidate.logits, fit
-        self._segmenter.start(patch, logits > 0)
-        outline = find_outline(logits > 0, region) or Outline(box.corners())
-        return Candidate(0, 1.0, logits, patch, region, outline)
-
     def _look(self, image: Image, base: Result) -> Result:
         """Segment, and accept or refuse the best mask. Returns `fusion`'s answer after that."""
         self._age = 0
         base_is_sure = self._base.strength >= CALM_STRENGTH
         expected = self._accepted.outline.carried(self._anchor, base.rotated).box_at(0.0)
         last = expected if self._refusals else self._accepted.outline.box_at(0.0)
-        region = self._region(expected if base_is_sure else expected.blended(last, 0.5))
-        patch = crop(image, region, self._crop_size)
-        prediction = self._segmenter.predict(patch)
-        self._candidates = list(_candidates(prediction, patch, region))
+        centre = expected if base_is_sure else expected.blended(last, 0.5)
+        self._candidates = self._outliner.masks_near(image, centre)
 
         def nearness(mask: Candidate) -> float:
             return max(overlap(mask.outline.box_at(0.0), place) for place in (expected, last))
@@ -162,8 +134,7 @@ class MaskLoop:
         self._refusals += 1
         if self._candidates:
             best = max(self._candidates, key=lambda m: m.quality + NEARNESS_WEIGHT * nearness(m))
-            presence = 0.5 + 0.5 * math.tanh(prediction.object_score / 2)  # the sigmoid
-            self._confidence, near = best.quality * presence, nearness(best)
+            self._confidence, near = best.confidence, nearness(best)
             may_leap = not base_is_sure or self._refusals > PATIENCE
             # Behind a veil the segmenter calls the target absent, yet often still outlines it.
             if (
@@ -173,43 +144,20 @@ class MaskLoop:
             ):
                 found = best.outline.box_at(0.0)
                 self._agreement, expected = overlap(found, expected), found
-                base = self._accept(image, prediction, best, base)
+                base = self._accept(image, best, base)
 
-        wanted = self._wanted_span(expected if self._confidence > ANYWHERE else self._last_clear)
-        self._span *= (wanted / self._span) ** np.where(wanted > self._span, GROWTH, SHRINKAGE)
+        self._outliner.zoom_towards(expected if self._confidence > ANYWHERE else self._last_clear)
         return base
 
-    def _accept(
-        self, image: Image, prediction: Prediction, mask: Candidate, base: Result
-    ) -> Result:
+    def _accept(self, image: Image, mask: Candidate, base: Result) -> Result:
         self._accepted, self._refusals = mask, 0
         if self._confidence > (ANYWHERE if base.visible else CLEAR):
-            self._to_remember = prediction, mask.choice
-        has_drifted = overlap(mask.outline.box_at(base.rotated.angle), base.rotated) < ON
+            self._to_remember = mask
+        has_drifted = mask.fit(base.rotated) < ON
         # A `fusion` that reports the target hidden is searching for it, and must not learn a cover.
         if has_drifted and self._confidence > (LIKELY if base.visible else CLEAR):
             box = mask.outline.tight_box()
             self._base = FusionLoop(self._options, image, Region("polygon", box, box.bounds()))
-            self._base_share, base = RESTARTED_BASE_SHARE, Result(box, self._frame_size)
+            base = Result(box, self._frame_size)
         self._anchor = base.rotated
         return base
-
-    def _wanted_span(self, box: RotatedBox) -> Array:
-        bounds = RotatedBox.from_box(box.bounds())
-        span = np.add(bounds[2:4], CONTEXT * bounds.side)
-        if self._kind == "mask":
-            span = np.clip(self._crop_size, np.add(bounds[2:4], MASK_CONTEXT * bounds.side), span)
-        return np.asarray(np.minimum(np.maximum(span, SMALLEST_CROP), self._frame_size))
-
-    def _region(self, box: RotatedBox) -> RotatedBox:
-        """Round the box, but inside the frame: the model knows nothing of padding."""
-        centre = np.clip(box[:2], self._span / 2, self._frame_size - self._span / 2)
-        return RotatedBox(*centre.tolist(), *self._span.tolist())
-
-
-def _candidates(prediction: Prediction, patch: Image, region: RotatedBox) -> Iterator[Candidate]:
-    for choice in range(len(prediction.ious)):
-        logits = prediction.crop_logits(choice)
-        if outline := find_outline(logits > 0, region):
-            quality = min(max(float(prediction.ious[choice]), 0.0), 1.0)
-            yield Candidate(choice, quality, logits, patch, region, outline)

@@ -12,8 +12,7 @@ from typing import Any
 from filelock import FileLock
 from vot.region.io import read_trajectory_binary
 
-import structrack
-from structrack.presets import resolve_options
+from structrack.presets import PRESETS, resolve_options
 from structrack.workspace.entries import entry_of
 from structrack.workspace.files import new_dated_path, replace_text
 
@@ -30,7 +29,7 @@ def settings_of(tracker: Any) -> Settings:
     else:
         settings = resolve_options(entry.tracker, entry.options).model_dump(mode="json") | {
             "tracker": entry.tracker,
-            "version": structrack.__version__,
+            "version": PRESETS[entry.tracker].revised,
             "long_term": entry.long_term,
             "channel": entry.channel,
             "env": described["env"],
