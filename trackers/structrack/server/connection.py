@@ -40,7 +40,7 @@ class Connection:
 
 
 class PipeConnection(Connection):
-    """The toolkit's usual way, with two short cuts that together save a fifth of a fast frame."""
+    """The toolkit's usual way, with two short cuts that matter on fast frames."""
 
     def __init__(self, channel: str, multiobject: bool) -> None:
         super().__init__(channel, multiobject)
