@@ -11,9 +11,9 @@ from skimage import data
 from structrack.media.images import write_image
 from structrack.media.run_lengths import EncodedMask
 from structrack.shapes import Shape
-from structrack.workspace.layouts import ONLY_OBJECT, Sequence
+from structrack.vot.datasets.layouts import ONLY_OBJECT, Sequence
 from structrack_core.geometry import Box, Size
-from structrack_core.masks import MaskPatch
+from structrack_core.imaging.masks import MaskPatch
 
 LOOP = 16  # distinct frames; each target goes once round a circle
 

@@ -16,8 +16,8 @@ from clips import Clip
 
 import structrack
 from structrack.shapes import as_region
-from structrack.workspace.preparation import prepare_workspace
-from structrack.workspace.toolkit import run_vot
+from structrack.vot.workspace.preparation import prepare_workspace
+from structrack.vot.workspace.toolkit import run_vot
 
 STRUCTRACK = (sys.executable, "-m", "structrack")
 

@@ -20,7 +20,7 @@ from vot.region.io import write_trajectory
 import structrack
 from structrack.shapes import answer, as_region
 from structrack_core.geometry import size_of
-from structrack_core.masks import MaskPatch
+from structrack_core.imaging.masks import MaskPatch
 
 UNKNOWN, INITIALISED, FAILED = 0, 1, 2  # the toolkit's special regions
 RESTART_AFTER = 5

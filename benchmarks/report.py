@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from replay import Protocol, Run, complete
 from scores import Results, difference, interval
 
-from structrack.comparison.bootstrap import Statistic
-from structrack.comparison.frames import precision_curves, success_curves
-from structrack.comparison.plots import plot_one_pass
+from structrack.vot.analysis.bootstrap import Statistic
+from structrack.vot.analysis.frames import precision_curves, success_curves
+from structrack.vot.analysis.plots import plot_one_pass
 
 DOCS = Path(__file__).parent.parent / "docs"
 SEEDS = 3

@@ -10,9 +10,9 @@ from vot.dataset import load_sequence
 from vot.region import Special, calculate_overlaps
 from vot.region.io import read_trajectory
 
-from structrack.comparison import frames as frame_scores
-from structrack.comparison.bootstrap import Estimate, Statistic, estimate, ratio, total
-from structrack.comparison.official_sums import eao_statistic, eao_terms
+from structrack.vot.analysis import frames as frame_scores
+from structrack.vot.analysis.bootstrap import Estimate, Statistic, estimate, ratio, total
+from structrack.vot.analysis.official_sums import eao_statistic, eao_terms
 from structrack_core.arrays import Array
 
 EAO_LOW, EAO_HIGH = 108, 371  # VOT2015's interval

@@ -16,11 +16,11 @@ from report import (
     write_table,
 )
 
-from structrack.comparison.frames import OVERLAP_THRESHOLDS, success_curves
-from structrack.workspace.otb_attributes import otb_attributes
+from structrack.vot.analysis.frames import OVERLAP_THRESHOLDS, success_curves
+from structrack.vot.datasets.otb_attributes import otb_attributes
 from structrack_core.directional import rotated_means
 from structrack_core.geometry import RotatedBox
-from structrack_core.masks import fill_box
+from structrack_core.imaging.masks import fill_box
 
 # Without rotation the two kinds of integration give the same sums.
 ROWS = {

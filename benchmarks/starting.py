@@ -17,7 +17,7 @@ from report import write_table
 from tqdm import tqdm
 
 import structrack
-from structrack.workspace.preparation import prepare_workspace
+from structrack.vot.workspace.preparation import prepare_workspace
 
 
 def _seconds(*command: object) -> float:

@@ -115,7 +115,7 @@ def short_stack():
     """Writes a local stack, with its EAO interval cut to fit a dozen frames, beside a workspace."""
     import re
 
-    from structrack.workspace.stacks import LOCAL_STACKS
+    from structrack.vot.workspace.stacks import LOCAL_STACKS
 
     def write(folder, *names):
         texts = [LOCAL_STACKS[name].read_text().partition("experiments:\n")[2] for name in names]
@@ -129,8 +129,8 @@ def short_stack():
 @pytest.fixture(scope="session")
 def make_workspace():
     """`structrack workspace`, in this process."""
-    from structrack.workspace.layouts import gather_sequences
-    from structrack.workspace.preparation import prepare_workspace
+    from structrack.vot.datasets.layouts import gather_sequences
+    from structrack.vot.workspace.preparation import prepare_workspace
 
     def make(root, stack, *sources, trackers=None):
         """`trackers` maps further identifiers to their Python commands."""

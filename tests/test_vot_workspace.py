@@ -4,8 +4,8 @@ import configparser
 from pathlib import Path
 
 import structrack
-from structrack.workspace.entries import Entry
-from structrack.workspace.stacks import LOCAL_STACKS
+from structrack.vot.workspace.entries import Entry
+from structrack.vot.workspace.stacks import LOCAL_STACKS
 
 WORKSPACE = Path(__file__).parents[1] / "vot_workspace"
 

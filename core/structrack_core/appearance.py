@@ -3,8 +3,8 @@
 import numpy as np
 
 from structrack_core.arrays import Array, Image
+from structrack_core.compute.jit import kernel
 from structrack_core.geometry import RotatedBox
-from structrack_core.jit import kernel
 from structrack_core.patches import crop_grey
 
 THUMBNAIL = (16, 16)

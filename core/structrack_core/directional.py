@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from structrack_core.arrays import Array, Image
+from structrack_core.compute.jit import inline, kernel
 from structrack_core.geometry import RotatedBox, shared_area, size_of
-from structrack_core.integrals import box_sum, integral_image
-from structrack_core.jit import inline, kernel
+from structrack_core.imaging.integrals import box_sum, integral_image
 
 SPLIT_THRESHOLD = 0.05
 LEVELS = 6  # the largest block is 2**LEVELS px square

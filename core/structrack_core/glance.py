@@ -3,10 +3,10 @@
 import numpy as np
 
 from structrack_core.arrays import Array, Image
+from structrack_core.compute.jit import kernel
 from structrack_core.geometry import RotatedBox, size_of
-from structrack_core.jit import kernel
+from structrack_core.imaging.pixels import Pixels
 from structrack_core.patches import pixel_bounds
-from structrack_core.pixels import Pixels
 
 SAMPLES = 64  # a side
 CONTEXT, MARGIN = 1.5, 8  # times the box's sides, and px more

@@ -7,8 +7,8 @@ import numpy as np
 
 from structrack_core.arrays import Array, Image
 from structrack_core.geometry import RotatedBox, Size
-from structrack_core.pixels import Pixels
-from structrack_core.resampling import resample
+from structrack_core.imaging.pixels import Pixels
+from structrack_core.imaging.resampling import resample
 
 
 def pixel_bounds(region: RotatedBox, frame_size: Size, margin: int = 0) -> tuple[slice, slice]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.jit import inline, kernel
+from structrack_core.compute.jit import inline, kernel
 
 
 def disc(radius: float, step: int = 1, inner: float = -1.0) -> Array:

@@ -10,7 +10,7 @@ from structrack_core.directional import (
     rotated_sums,
 )
 from structrack_core.geometry import RotatedBox
-from structrack_core.masks import fill_box
+from structrack_core.imaging.masks import fill_box
 
 
 def rasterised(grey, box):

@@ -5,8 +5,8 @@ from scipy import ndimage
 
 from structrack_core.geometry import RotatedBox
 from structrack_core.glance import Glance
+from structrack_core.imaging.pixels import Pixels
 from structrack_core.patches import View, crop
-from structrack_core.pixels import Pixels
 
 
 def plain_crop(image, region, size):

@@ -31,46 +31,52 @@ class Preset(NamedTuple):
 _OBJECTNESS: dict[str, Any] = {"kalman": True, "straddling": 0.3, "edge_density": 0.4}
 
 PRESETS = {
-    "fct": Preset("Fast Compressive Tracking", "compressive", CompressiveOptions()),
+    "fct": Preset("Fast Compressive Tracking", "compressive.target", CompressiveOptions()),
     "sct": Preset(
         "Structure-regularized Compressive Tracking, with rotated boxes",
-        "compressive",
+        "compressive.target",
         CompressiveOptions(n1=150, n2=50, rotation=True, integration="quadtree"),
     ),
     "struck": Preset(
         "Hare's Struck: Haar features, a Gaussian kernel, a box of fixed size",
-        "struck",
+        "struck.target",
         StruckOptions(features="haar", search="dense", learn_every=1),
     ),
     "rawstruck": Preset(
-        "Struck on HOG and histograms, with scale and aspect search", "struck", StruckOptions()
+        "Struck on HOG and histograms, with scale and aspect search",
+        "struck.target",
+        StruckOptions(),
     ),
     "robstruck": Preset(
-        "rawstruck with the robust Kalman filter", "struck", StruckOptions(kalman=True)
+        "rawstruck with the robust Kalman filter", "struck.target", StruckOptions(kalman=True)
     ),
-    "objstruck": Preset("robstruck with objectness priors", "struck", StruckOptions(**_OBJECTNESS)),
+    "objstruck": Preset(
+        "robstruck with objectness priors", "struck.target", StruckOptions(**_OBJECTNESS)
+    ),
     "scaledeepstruck": Preset(
         "objstruck with a deep SVM on 32 boxes round its best",
-        "mbest",
+        "struck.mbest",
         DeepStruckOptions(sampling="local", **_OBJECTNESS),
         "backbone",
     ),
     "m32beststruck": Preset(
         "MBestStruck: objstruck with a deep SVM on 32 diverse boxes",
-        "mbest",
+        "struck.mbest",
         DeepStruckOptions(**_OBJECTNESS),
         "backbone",
     ),
     "m64beststruck": Preset(
         "MBestStruck with 64 diverse boxes",
-        "mbest",
+        "struck.mbest",
         DeepStruckOptions(m=64, diversity=0.0875, **_OBJECTNESS),
         "backbone",
     ),
-    "fusion": Preset("The fastest good tracker; needs no model files", "fusion", FusionOptions()),
+    "fusion": Preset(
+        "The fastest good tracker; needs no model files", "fusion.loop", FusionOptions()
+    ),
     "fusion-mask": Preset(
         "The most accurate: fusion with SAM 2.1 masks",
-        "fusion_mask",
+        "fusion.mask_loop",
         FusionMaskOptions(),
         "mask",
         revised="0.2.0",

@@ -6,7 +6,7 @@ import numpy as np
 
 from structrack_core.arrays import Array
 from structrack_core.geometry import Box, RotatedBox, Size, shared_area, size_of
-from structrack_core.masks import MaskPatch
+from structrack_core.imaging.masks import MaskPatch
 
 ACCEPTED = "(x, y, w, h), three or more (x, y) points, or a mask of the frame's size"
 LARGEST_COORDINATE = 1e6

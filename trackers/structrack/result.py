@@ -9,7 +9,7 @@ import numpy as np
 
 from structrack_core.arrays import Array
 from structrack_core.geometry import Box, RotatedBox, Size
-from structrack_core.masks import MaskPatch, fill_box
+from structrack_core.imaging.masks import MaskPatch, fill_box
 
 
 class Result:

@@ -5,7 +5,7 @@ import numpy as np
 from structrack.result import Result
 from structrack_core.arrays import Array
 from structrack_core.geometry import Box, RotatedBox, Size
-from structrack_core.masks import MaskPatch
+from structrack_core.imaging.masks import MaskPatch
 
 Shape = Box | Array | MaskPatch  # the array holds the Nx2 points of a polygon
 

@@ -14,7 +14,7 @@ from structrack.threads import opencv_threads
 from structrack_core.arrays import Image
 from structrack_core.geometry import Size, size_of
 from structrack_core.glance import Glance
-from structrack_core.masks import fill_box
+from structrack_core.imaging.masks import fill_box
 
 WARM_UP_FRAMES = 3
 

@@ -6,9 +6,18 @@ from typing import Any
 import numpy as np
 
 from structrack_core.arrays import Array, Image
+from structrack_core.compute.jit import inline, kernel, subkernel
+from structrack_core.compute.simd import (
+    fill8,
+    fill16,
+    load8,
+    load16,
+    maximum,
+    minimum,
+    store,
+    total,
+)
 from structrack_core.features.tones import TONES
-from structrack_core.jit import inline, kernel, subkernel
-from structrack_core.simd import fill8, fill16, load8, load16, maximum, minimum, store, total
 
 CELL = 4
 CHANNELS = 32

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from structrack_core.arrays import Array
+from structrack_core.compute.jit import kernel
 from structrack_core.geometry import Size, size_of
-from structrack_core.integrals import box_sum, integral_image
-from structrack_core.jit import kernel
+from structrack_core.imaging.integrals import box_sum, integral_image
 
 SMALLEST_SIDE = 8  # of a box in which rectangles can be drawn
 DRAWS_PER_GUIDED_RECTANGLE = 50

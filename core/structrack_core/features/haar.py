@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.jit import kernel
-from structrack_core.simd import fill16, load16, store
+from structrack_core.compute.jit import kernel
+from structrack_core.compute.simd import fill16, load16, store
 
 LANES = 16
 # Per pattern: the factor that brings it to [-1, 1], and its (left, top, right, bottom, weight).

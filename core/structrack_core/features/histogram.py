@@ -3,9 +3,9 @@
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.integrals import cell_edge
-from structrack_core.jit import kernel
-from structrack_core.simd import fill16, load16, store
+from structrack_core.compute.jit import kernel
+from structrack_core.compute.simd import fill16, load16, store
+from structrack_core.imaging.integrals import cell_edge
 
 BINS = 16
 LEVELS = 4  # grids of 1x1 to 4x4

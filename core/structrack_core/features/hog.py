@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.integrals import cell_edge
-from structrack_core.jit import kernel
-from structrack_core.simd import fill8, load8, maximum, minimum, store, total
+from structrack_core.compute.jit import kernel
+from structrack_core.compute.simd import fill8, load8, maximum, minimum, store, total
+from structrack_core.imaging.integrals import cell_edge
 
 LANES = 8
 CLIP = 0.2  # L2-Hys

@@ -9,7 +9,7 @@ from structrack_core.arrays import Array, Image
 from structrack_core.directional import build_quadtree, directional_means
 from structrack_core.features.compressive import Projection, project
 from structrack_core.geometry import RotatedBox, Size
-from structrack_core.integrals import integral_image, upright_means
+from structrack_core.imaging.integrals import integral_image, upright_means
 from structrack_core.patches import crop_grey
 
 

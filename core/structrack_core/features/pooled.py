@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.integrals import cell_sums, channel_integral
+from structrack_core.imaging.integrals import cell_sums, channel_integral
 
 
 def unit_rows(vectors: Array) -> Array:

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.integrals import box_sum, cell_edge
-from structrack_core.jit import kernel
+from structrack_core.compute.jit import kernel
+from structrack_core.imaging.integrals import box_sum, cell_edge
 
 GRID = 16
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.jit import kernel
+from structrack_core.compute.jit import kernel
 
 
 @kernel

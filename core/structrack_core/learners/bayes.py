@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.jit import kernel
+from structrack_core.compute.jit import kernel
 
 # FCT adds machine epsilon to each density, which caps what one outlying feature can do.
 LOG_DENSITY_FLOOR = math.log(2.2e-16)

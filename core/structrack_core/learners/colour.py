@@ -3,7 +3,7 @@
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.jit import inline, kernel
+from structrack_core.compute.jit import inline, kernel
 
 BINS = 16**3
 RARE = 1e-4  # a colour with a smaller share of both histograms stays near UNSEEN

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from structrack_core import fourier
 from structrack_core.arrays import Array
+from structrack_core.compute import fourier
+from structrack_core.compute.jit import kernel, subkernel
+from structrack_core.compute.simd import fill16, store, total
 from structrack_core.features.cells import CHANNELS
-from structrack_core.jit import kernel, subkernel
 from structrack_core.learners.memory import SampleMemory, remember, sample_at, spectrum_at
-from structrack_core.simd import fill16, store, total
 
 FINE = 2  # response values per cell
 RIDGE = 3  # times the least penalty: what the preconditioner adds to the power

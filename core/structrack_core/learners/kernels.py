@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.jit import kernel
-from structrack_core.matmul import PANEL, matmul_into
-from structrack_core.simd import exp16, fill16, load16, minimum, store
+from structrack_core.compute.jit import kernel
+from structrack_core.compute.matmul import PANEL, matmul_into
+from structrack_core.compute.simd import exp16, fill16, load16, minimum, store
 
 Scorer = Callable[[Array], Array]
 LEVELS = 256

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.jit import inline, kernel
+from structrack_core.compute.jit import inline, kernel
 
 FREE = -1
 SMALLEST_GAIN = 1e-5

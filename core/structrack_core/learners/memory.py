@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from structrack_core.arrays import Array
+from structrack_core.compute.jit import inline, kernel, subkernel
+from structrack_core.compute.simd import fill16, load16, store, total
 from structrack_core.features.cells import CHANNELS
-from structrack_core.jit import inline, kernel, subkernel
-from structrack_core.simd import fill16, load16, store, total
 
 FIRST_WEIGHT = 0.15  # slot 0 keeps the first frame, the only one known to be right
 FORGOTTEN = 0.1  # a sample lighter than this share of a new one is replaced, not merged

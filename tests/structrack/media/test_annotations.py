@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from structrack.media.alignment import read_aligned
 from structrack.media.annotations import format_annotation, read_annotations
 from structrack.media.run_lengths import EncodedMask
-from structrack_core.masks import MaskPatch
+from structrack_core.imaging.masks import MaskPatch
 
 BOXES = [(10.5, 20, 30, 40), None, (-1, 2.25, 3, 4)]
 seeded = settings(

@@ -17,7 +17,7 @@ from trax.client import Client
 import structrack
 from structrack.server.binding import from_trax, to_trax
 from structrack.shapes import as_region
-from structrack_core.masks import MaskPatch, fill_box
+from structrack_core.imaging.masks import MaskPatch, fill_box
 
 ABSENT = (0, 0, 0, 0)
 SIZE = (320, 240)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from structrack_core import superpixels
 from structrack_core.features.compressive import draw_projection
 from structrack_core.features.placement import QuadtreeWindow, WarpedWindow
 from structrack_core.geometry import RotatedBox
+from structrack_core.imaging import superpixels
 from structrack_core.sampling import disc
 
 SIZE = (60, 50)

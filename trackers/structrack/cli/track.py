@@ -102,9 +102,9 @@ def track(
     import numpy as np
 
     from structrack.media.allocator import reuse_frame_memory
-    from structrack.tracking import run
-    from structrack.tracking.outputs import Outputs
-    from structrack.tracking.starts import Starts
+    from structrack.video import run
+    from structrack.video.outputs import Outputs
+    from structrack.video.starts import Starts
 
     if debug and not render:
         raise click.UsageError("--debug draws into the video of --render; give that too")

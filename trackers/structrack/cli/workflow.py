@@ -23,8 +23,8 @@ workspace_option = click.option(
 @click.option("--tracker", "trackers", metavar="NAME", multiple=True, help="Run only these.")
 def demo(directory: Path, trackers: tuple[str, ...]) -> None:
     """Evaluate, analyse and report on built-in sequences."""
-    from structrack.comparison.presentation import as_text
     from structrack.demo.run import run_demo
+    from structrack.vot.analysis.presentation import as_text
 
     comparison = run_demo(directory, list(trackers), note)
     click.echo(f"\n{as_text(comparison.sections[0], intervals=False)}\n")
@@ -34,7 +34,7 @@ def demo(directory: Path, trackers: tuple[str, ...]) -> None:
 
 def _list_stacks(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
-        from structrack.workspace.stacks import stack_titles
+        from structrack.vot.workspace.stacks import stack_titles
 
         formatter = context.make_formatter()
         formatter.write_dl(list(stack_titles().items()))
@@ -84,9 +84,9 @@ def workspace(
     no_download: bool,
 ) -> None:
     """Make a VOT workspace, or add trackers and sequences to one."""
-    from structrack.workspace.layouts import gather_sequences
-    from structrack.workspace.preparation import prepare_workspace
-    from structrack.workspace.sequences import listed
+    from structrack.vot.datasets.layouts import gather_sequences
+    from structrack.vot.workspace.preparation import prepare_workspace
+    from structrack.vot.workspace.sequences import listed
 
     sequences = gather_sequences(list(sources), list(annotations), name)
     config = prepare_workspace(directory, stack, sequences, not no_download, note)
@@ -132,8 +132,8 @@ def evaluate(
     """
     from tqdm import tqdm
 
-    from structrack.workspace.evaluation import plan_evaluation, register_variants, run_plan
-    from structrack.workspace.executors import cluster_executor, local_executor, usable_cores
+    from structrack.vot.evaluation.executors import cluster_executor, local_executor, usable_cores
+    from structrack.vot.evaluation.plan import plan_evaluation, register_variants, run_plan
 
     if jobs and scheduler:
         raise click.UsageError("--jobs is for local cores; a cluster runs as many jobs as it can")
@@ -177,8 +177,8 @@ def compare(trackers: tuple[str, ...], directory: Path, attributes: Path | None)
     Adds speed, OTB's plots, attributes and intervals to the toolkit's own report. Without
     TRACKER, compares all trackers that have results.
     """
-    from structrack.comparison import compare
-    from structrack.comparison.presentation import as_text
+    from structrack.vot.analysis import compare
+    from structrack.vot.analysis.presentation import as_text
 
     comparison = compare.compare(directory, list(trackers), attributes)
     for section in comparison.sections:
@@ -194,7 +194,7 @@ def compare(trackers: tuple[str, ...], directory: Path, attributes: Path | None)
 @workspace_option
 def pack(tracker: str, directory: Path) -> None:
     """Make a checked submission archive with `vot pack`."""
-    from structrack.workspace import submission
+    from structrack.vot import submission
 
     click.echo(submission.pack(directory, tracker))
 

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from structrack.comparison.compare import Comparison, compare
 from structrack.demo.scenes import SCENES, render
 from structrack.media.images import write_image
-from structrack.workspace.executors import usable_cores
-from structrack.workspace.files import usable_path
-from structrack.workspace.layouts import ONLY_OBJECT, Sequence
-from structrack.workspace.preparation import prepare_workspace
-from structrack.workspace.results import RECORDS, require_results
-from structrack.workspace.toolkit import find_trackers, load_workspace, run_vot, toolkit_failure
+from structrack.vot.analysis.compare import Comparison, compare
+from structrack.vot.datasets.layouts import ONLY_OBJECT, Sequence
+from structrack.vot.evaluation.executors import usable_cores
+from structrack.vot.evaluation.results import RECORDS, require_results
+from structrack.vot.workspace.files import usable_path
+from structrack.vot.workspace.preparation import prepare_workspace
+from structrack.vot.workspace.toolkit import find_trackers, load_workspace, run_vot, toolkit_failure
 
 TRACKERS = ("fusion", "sct", "objstruck", "fct")  # one or two of each family that needs no download
 STACK = Path(__file__).with_name("demo.yaml")

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.masks import MaskPatch
+from structrack_core.imaging.masks import MaskPatch
 
 
 @dataclass(frozen=True)

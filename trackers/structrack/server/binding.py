@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from structrack.shapes import Shape
-from structrack_core.masks import MaskPatch
+from structrack_core.imaging.masks import MaskPatch
 
 try:
     import trax

@@ -10,7 +10,7 @@ import numpy as np
 from structrack.media.run_lengths import EncodedMask
 from structrack.server.binding import ABSENT_BOX, to_trax, trax
 from structrack.shapes import Shape
-from structrack_core.masks import MaskPatch
+from structrack_core.imaging.masks import MaskPatch
 
 Reply = tuple[Shape | None, float]  # the region (None: absent) and the confidence
 AWAKE_SECONDS = 0.0005  # the toolkit sends its next frame sooner

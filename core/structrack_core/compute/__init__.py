@@ -1,0 +1,1 @@
+"""Compilation, vectors, matrix products and Fourier series."""

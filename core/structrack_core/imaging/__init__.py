@@ -1,0 +1,1 @@
+"""Pixels, and what is measured on them: sums, superpixels, masks and outlines."""

@@ -1,0 +1,86 @@
+"""Masks of a target: between a frame's pixels and a patch's scores."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from structrack_core.arrays import Array, Image
+from structrack_core.compute.jit import kernel
+from structrack_core.geometry import RotatedBox, Size, size_of
+from structrack_core.patches import patch_to_frame, pixel_bounds
+
+EDGE_WINDOW, EDGE_NOISE = (7, 7), 50.0  # px; variance in grey levels squared
+
+
+class MaskPatch(NamedTuple):
+    """The part of a frame's mask that may be set, and where its top left pixel lies."""
+
+    pixels: Array  # uint8, 0 or 1, C-contiguous
+    x: int
+    y: int
+
+    @property
+    def is_empty(self) -> bool:
+        return not cv2.hasNonZero(self.pixels)
+
+    def trimmed(self) -> "MaskPatch":
+        """Without empty rows and columns round it; an empty mask keeps one pixel."""
+        x, y, width, height = cv2.boundingRect(self.pixels)
+        pixels = self.pixels[y : y + max(height, 1), x : x + max(width, 1)]
+        return MaskPatch(np.ascontiguousarray(pixels), self.x + x, self.y + y)
+
+
+def crop_mask(mask: MaskPatch, region: RotatedBox, size: Size) -> Array:
+    """The mask's coverage of each patch pixel, float32 from 0 to 1."""
+    matrix = patch_to_frame(region, size, (mask.x, mask.y))
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(mask.pixels.astype(np.float32), matrix, size, flags=flags)
+
+
+def paste_mask(scores: Array, region: RotatedBox, frame_size: Size) -> MaskPatch:
+    """The frame pixels at which a float32 patch of the region, interpolated, is positive."""
+    x, y, width, height = cv2.boundingRect((scores > 0).view(np.uint8))
+    step_x, step_y = region.width / scores.shape[1], region.height / scores.shape[0]
+    along, across = (x + width / 2) * step_x, (y + height / 2) * step_y
+    positive = region.moved(along - region.width / 2, across - region.height / 2)
+    # Interpolation reaches half a step past the outermost positive scores' own pixels.
+    positive = positive.resized((width + 1) * step_x, (height + 1) * step_y)
+    rows, columns = pixel_bounds(positive, frame_size)
+    matrix = patch_to_frame(region, size_of(scores), (columns.start, rows.start))
+    size = (columns.stop - columns.start, rows.stop - rows.start)
+    pasted = cv2.warpAffine(scores, matrix, size)
+    return MaskPatch((pasted > 0).view(np.uint8), columns.start, rows.start)
+
+
+def fill_box(box: RotatedBox, frame_size: Size) -> MaskPatch:
+    """The frame pixels whose centres lie in the box."""
+    rows, columns = pixel_bounds(box, frame_size)
+    pixels = np.empty((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
+    _fill(pixels, *map(float, (box.cx - columns.start, box.cy - rows.start, *box[2:])))
+    return MaskPatch(pixels, columns.start, rows.start)
+
+
+@kernel
+def _fill(pixels: Array, cx: float, cy: float, width: float, height: float, angle: float) -> None:
+    cos, sin = math.cos(angle), math.sin(angle)
+    for row in range(pixels.shape[0]):
+        for column in range(pixels.shape[1]):
+            x, y = column + 0.5 - cx, row + 0.5 - cy
+            along, across = abs(x * cos + y * sin), abs(y * cos - x * sin)
+            pixels[row, column] = (along <= width / 2) & (across <= height / 2)
+
+
+def snap_to_edges(logits: Array, patch: Image) -> Array:
+    """Scores of the same sign but near the patch's edges: a guided filter on each colour."""
+    guide, scores = patch.astype(np.float32), cv2.merge([np.tanh(logits / 2)] * 3)
+
+    def local(values: Array) -> Array:
+        return cv2.blur(values, EDGE_WINDOW)
+
+    mean_guide, mean_score = local(guide), local(scores)
+    variance = local(guide * guide) - mean_guide * mean_guide
+    slope = (local(guide * scores) - mean_guide * mean_score) / (variance + EDGE_NOISE)
+    fitted = local(slope) * guide + local(mean_score - slope * mean_guide)
+    return np.asarray(fitted[..., 0] + fitted[..., 1] + fitted[..., 2])

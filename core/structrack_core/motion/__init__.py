@@ -1,0 +1,1 @@
+"""Where a target and the camera are going."""

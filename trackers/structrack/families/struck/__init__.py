@@ -1,0 +1,1 @@
+"""From Struck to MBestStruck."""

@@ -1,0 +1,1 @@
+"""Preparing, driving and reading the VOT toolkit."""

@@ -1,0 +1,138 @@
+"""Writes sequences into a workspace, as the toolkit reads them."""
+
+import hashlib
+import re
+import shutil
+import tempfile
+import unicodedata
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+
+from structrack.media.annotations import format_annotation
+from structrack.media.images import read_image, write_image
+from structrack.media.sources import VideoFile
+from structrack.vot.datasets.layouts import ONLY_OBJECT, Sequence
+from structrack.vot.workspace.files import as_lines, replace_text
+from structrack.vot.workspace.stacks import StackFile
+
+LINKABLE = {".jpg": ".jpg", ".jpeg": ".jpg", ".png": ".png"}  # all that the toolkit takes
+
+
+def plain_name(name: str) -> str:
+    """A name that is safe as a folder, in the toolkit's patterns and in TraX messages."""
+    decomposed = unicodedata.normalize("NFKD", name)
+    letters = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    plain = re.sub(r"[^A-Za-z0-9_.-]+", "_", letters).strip("_.-")[:80]
+    if letters.isascii() and plain and plain != "list.txt":
+        return plain
+    digest = hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:8]
+    return f"{plain or 'sequence'}-{digest}"  # keeps names in other scripts apart
+
+
+def listed(folder: Path) -> list[str]:
+    """The names in the folder's list.txt."""
+    if not (folder / "list.txt").exists():
+        return []
+    lines = (folder / "list.txt").read_text(encoding="utf-8-sig").splitlines()
+    return [line.strip() for line in lines if line.strip()]
+
+
+def check_sequences(sequences: Collection[Sequence], stack: StackFile) -> None:
+    """Refuse now what would stop the toolkit in the middle of a run."""
+    for name, count in Counter(plain_name(sequence.name) for sequence in sequences).items():
+        if count > 1:
+            raise ValueError(f"two sequences would be called {name}; import one with --name")
+    for sequence in sequences:
+        _check_sequence(sequence, stack)
+
+
+def _check_sequence(sequence: Sequence, stack: StackFile) -> None:
+    objects = [rows for name, rows in sequence.objects.items() if not name.startswith("_")]
+    if any(rows[0] is None for rows in objects):
+        raise ValueError(f"{sequence.name}: a target is absent in the first frame")
+    if len(objects) > 1 and not stack.multiobject:
+        raise ValueError(f"{sequence.name} has {len(objects)} objects; use the stack multiobject")
+    has_gaps = any(len(rows) == 1 or any(row is None for row in rows) for rows in objects)
+    if has_gaps and stack.has("supervised"):
+        raise ValueError(
+            f"{sequence.name} has frames without a target, where a supervised run cannot restart; "
+            "use the stack longterm, unsupervised or multistart"
+        )
+
+
+def add_sequence(folder: Path, sequence: Sequence, stack: StackFile) -> str:
+    """Lay the sequence out under the folder and list it. Returns its name there.
+
+    Adding the same sequence again changes nothing; another one of that name is refused.
+    """
+    name = plain_name(sequence.name)
+    files = _annotation_files(sequence, stack)
+    target = folder / name
+    if target.exists():
+        if not all((target / file).is_file() for file in files) or any(
+            (target / file).read_text() != text for file, text in files.items()
+        ):
+            raise ValueError(f"{target} already holds another sequence; give this one a --name")
+    else:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".importing-") as scratch:
+            partial = Path(scratch) / name
+            partial.mkdir()
+            suffix = _add_frames(partial / "color", sequence.frames)
+            files["sequence"] = (
+                f"channels.color=color/%08d{suffix}\nformat=default\n"
+                f"fps={max(round(sequence.fps), 1)}\nname={name}\n"
+            )
+            for file, text in files.items():
+                (partial / file).write_text(text)
+            for values in sequence.values:
+                shutil.copyfile(values, partial / f"{plain_name(values.stem)}.value")
+            partial.rename(target)
+    if name not in (names := listed(folder)):
+        replace_text(folder / "list.txt", as_lines([*names, name]))
+    return name
+
+
+def _annotation_files(sequence: Sequence, stack: StackFile) -> dict[str, str]:
+    # VOTS's measures know an absent target by an empty region, VOT-LT's by NaN.
+    absent = "0,0,0,0" if stack.multiobject else format_annotation(None)
+    files = {}
+    for name, rows in sequence.objects.items():
+        label = "" if name == ONLY_OBJECT else "_" * (1 + name.startswith("_")) + plain_name(name)
+        lines = (absent if row is None else format_annotation(row) for row in rows)
+        files[f"groundtruth{label}.txt"] = as_lines(lines)
+    for tag, flags in sequence.tags.items():
+        files[f"{plain_name(tag)}.tag"] = as_lines(map(int, flags))
+    return files
+
+
+def _add_frames(folder: Path, frames: list[Path] | Path) -> str:
+    """Link the frames where the toolkit can read them as they are. Returns their suffix."""
+    if isinstance(frames, Path):
+        folder.mkdir()
+        for number, image in VideoFile(frames).frames():
+            write_image(folder / f"{number:08d}.jpg", image)
+        return ".jpg"
+    read_image(frames[0])  # the toolkit reads this one without any check
+    suffix = LINKABLE.get(frames[0].suffix.lower(), ".png")
+    *names, following = (f"{number + 1:08d}{suffix}" for number in range(len(frames) + 1))
+    source = frames[0].parent.resolve()
+    is_ready = names == [frame.name for frame in frames] and not (source / following).exists()
+    if is_ready and _link(folder, source):  # one link, where LaSOT would take millions
+        return suffix
+    folder.mkdir()
+    for name, frame in zip(names, frames, strict=True):
+        if LINKABLE.get(frame.suffix.lower()) != suffix:
+            write_image(folder / name, read_image(frame))
+        elif not _link(folder / name, source / frame.name):
+            shutil.copyfile(frame, folder / name)
+    return suffix
+
+
+def _link(link: Path, target: Path) -> bool:
+    try:
+        link.symlink_to(target, target.is_dir())
+    except OSError:  # a file system, or a Windows account, without links
+        return False
+    return True
