@@ -15,6 +15,7 @@ test: $(VENV)/test.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # Writes the generated files of vot_workspace/ again, after a change to the presets or stacks.

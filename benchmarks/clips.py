@@ -9,8 +9,7 @@ import numpy as np
 from skimage import data
 
 from structrack.media.images import write_image
-from structrack.media.run_lengths import EncodedMask
-from structrack.shapes import Shape
+from structrack.regions import Region
 from structrack.vot.datasets.layouts import ONLY_OBJECT, Sequence
 from structrack_core.geometry import Box, Size
 from structrack_core.imaging.masks import MaskPatch
@@ -40,16 +39,21 @@ class Clip(NamedTuple):
                 cv2.copyTo(face, oval, image[y : y + self.side, x : x + self.side])
         return images
 
-    def shapes(self) -> list[Shape]:
+    def regions(self) -> list[Region]:
         """The first region of each target."""
-        return [MaskPatch(self._oval(), *box[:2]) if self.masks else box for box in self._boxes(0)]
+        return [
+            Region.from_mask(MaskPatch(self._oval(), *box[:2]))
+            if self.masks
+            else Region.from_box(box)
+            for box in self._boxes(0)
+        ]
 
     def sequence(self, folder: Path, length: int) -> Sequence:
         """The clip repeated to this length, with its JPEG files written into the folder."""
         files = [folder / f"{number}.jpg" for number in range(LOOP)]
         for file, image in zip(files, self.images(), strict=True):
             write_image(file, image)
-        rows = [[EncodedMask.encode(shape) if self.masks else shape] for shape in self.shapes()]
+        rows = [[region] for region in self.regions()]
         names = map(str, range(self.targets)) if self.targets > 1 else [ONLY_OBJECT]
         frames = [files[index % LOOP] for index in range(length)]
         return Sequence("clip", frames, dict(zip(names, rows, strict=True)))

@@ -15,7 +15,6 @@ import numpy as np
 from clips import Clip
 
 import structrack
-from structrack.shapes import as_region
 from structrack.vot.workspace.preparation import prepare_workspace
 from structrack.vot.workspace.toolkit import run_vot
 
@@ -45,16 +44,14 @@ class Drivers:
     def python(self, name: str) -> np.ndarray:
         """A plain loop of `cv2.imread` and `update`, on one core. It asks for no masks."""
         first, *files = map(str, sorted(self.folder.glob("color/*")))
-        trackers = [structrack.create(name) for _ in range(self._clip.targets)]
-        trackers[0].warm_up()
-        for tracker, shape in zip(trackers, self._clip.shapes(), strict=True):
-            tracker.init(cv2.imread(first), as_region(shape, self._clip.frame))
+        trackers = structrack.MultiTracker(name)
+        trackers.warm_up()
+        for key, region in enumerate(self._clip.regions()):
+            trackers.add(key, cv2.imread(first), region)
         with on_cores(1):
             marks = [time.perf_counter()]
             for file in files:
-                image = cv2.imread(file)
-                for tracker in trackers:
-                    tracker.update(image)
+                trackers.update(cv2.imread(file))
                 marks.append(time.perf_counter())
         return np.diff(marks) * 1e3
 

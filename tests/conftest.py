@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import pytest
 
+from structrack.regions import Region
+
 # The toolkit asks a web server for updates before each command; this stops it without any look-up.
 OFFLINE = {"REQUESTS_CA_BUNDLE": "/nonexistent", "VOT_PERSISTENT_CACHE": "false"}
 
@@ -98,7 +100,13 @@ def make_clip(demo_frames):
     from structrack.media.annotations import format_annotation
     from structrack.media.images import write_image
 
-    def write(folder, scene="motion", count=12, region=lambda box: box.bounds(), frames="."):
+    def write(
+        folder,
+        scene="motion",
+        count=12,
+        region=lambda box: Region.from_box(box.bounds()),
+        frames=".",
+    ):
         images, boxes = demo_frames(scene, count)
         (folder / frames).mkdir(parents=True, exist_ok=True)
         for number, image in enumerate(images, start=1):

@@ -2,6 +2,8 @@ import json
 import shutil
 from pathlib import Path
 
+from structrack.regions import Region
+
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "pixel_bayes.py"
 
@@ -11,7 +13,9 @@ def test_the_manual_shows_the_example_as_it_is():
 
 
 def test_the_example_tracks_under_the_toolkit(tmp_path, make_clip, make_workspace, vot):
-    clip = make_clip(tmp_path / "clip", "scale", region=lambda box: box.corners())
+    clip = make_clip(
+        tmp_path / "clip", "scale", region=lambda box: Region.from_points(box.corners())
+    )
     root = make_workspace(tmp_path / "w", "unsupervised", clip, trackers={"own": "pixel_bayes"})
     shutil.copy(EXAMPLE, root)
     vot("evaluate", "--workspace", root, "own").succeeded()

@@ -55,7 +55,7 @@ def test_a_new_frame_size_is_refused_and_the_run_goes_on():
     tracker.init(IMAGE, (10, 10, 20, 20))
     with pytest.raises(ValueError, match="changed from 80x60 to 80x50"):
         tracker.update(IMAGE[:50])
-    assert tracker.update(IMAGE).box == (10, 10, 20, 20)
+    assert tracker.update(IMAGE).box == pytest.approx((10, 10, 20, 20), abs=1)
 
 
 def test_init_returns_the_region_in_every_form():

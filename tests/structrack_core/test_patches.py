@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 from scipy import ndimage
+from structrack_core.glance import Glance
 
 from structrack_core.geometry import RotatedBox
-from structrack_core.glance import Glance
 from structrack_core.imaging.pixels import Pixels
 from structrack_core.patches import View, crop
 

@@ -2,27 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from structrack.options import (
-    CompressiveOptions,
-    DeepStruckOptions,
-    FusionMaskOptions,
-    FusionOptions,
-    Options,
-    StruckOptions,
-)
-
-if TYPE_CHECKING:
-    from structrack.tracker import Tracker
+from structrack.families.compressive.options import CompressiveOptions
+from structrack.families.fusion.options import FusionMaskOptions, FusionOptions
+from structrack.families.options import Options
+from structrack.families.struck.options import DeepStruckOptions, StruckOptions
 
 
 class Preset(NamedTuple):
     summary: str
-    family: str  # a module of structrack.families with `prepare(options) -> Start`
+    family: str  # a package of structrack.families, with `loop.prepare(options)`
     options: Options
     needs: Literal["backbone", "mask"] | None = None  # model files
     revised: str = "0.1.0"  # the last version to change its results; `evaluate` renews older ones
@@ -31,52 +23,48 @@ class Preset(NamedTuple):
 _OBJECTNESS: dict[str, Any] = {"kalman": True, "straddling": 0.3, "edge_density": 0.4}
 
 PRESETS = {
-    "fct": Preset("Fast Compressive Tracking", "compressive.target", CompressiveOptions()),
+    "fct": Preset("Fast Compressive Tracking", "compressive", CompressiveOptions()),
     "sct": Preset(
         "Structure-regularized Compressive Tracking, with rotated boxes",
-        "compressive.target",
+        "compressive",
         CompressiveOptions(n1=150, n2=50, rotation=True, integration="quadtree"),
     ),
     "struck": Preset(
         "Hare's Struck: Haar features, a Gaussian kernel, a box of fixed size",
-        "struck.target",
+        "struck",
         StruckOptions(features="haar", search="dense", learn_every=1),
     ),
     "rawstruck": Preset(
         "Struck on HOG and histograms, with scale and aspect search",
-        "struck.target",
+        "struck",
         StruckOptions(),
     ),
     "robstruck": Preset(
-        "rawstruck with the robust Kalman filter", "struck.target", StruckOptions(kalman=True)
+        "rawstruck with the robust Kalman filter", "struck", StruckOptions(kalman=True)
     ),
-    "objstruck": Preset(
-        "robstruck with objectness priors", "struck.target", StruckOptions(**_OBJECTNESS)
-    ),
+    "objstruck": Preset("robstruck with objectness priors", "struck", StruckOptions(**_OBJECTNESS)),
     "scaledeepstruck": Preset(
         "objstruck with a deep SVM on 32 boxes round its best",
-        "struck.mbest",
+        "struck",
         DeepStruckOptions(sampling="local", **_OBJECTNESS),
         "backbone",
     ),
     "m32beststruck": Preset(
         "MBestStruck: objstruck with a deep SVM on 32 diverse boxes",
-        "struck.mbest",
+        "struck",
         DeepStruckOptions(**_OBJECTNESS),
         "backbone",
     ),
     "m64beststruck": Preset(
         "MBestStruck with 64 diverse boxes",
-        "struck.mbest",
+        "struck",
         DeepStruckOptions(m=64, diversity=0.0875, **_OBJECTNESS),
         "backbone",
     ),
-    "fusion": Preset(
-        "The fastest good tracker; needs no model files", "fusion.loop", FusionOptions()
-    ),
+    "fusion": Preset("The fastest good tracker; needs no model files", "fusion", FusionOptions()),
     "fusion-mask": Preset(
         "The most accurate: fusion with SAM 2.1 masks",
-        "fusion.mask_loop",
+        "fusion",
         FusionMaskOptions(),
         "mask",
         revised="0.2.0",
@@ -87,15 +75,6 @@ PRESETS = {
 def names() -> list[str]:
     """The names that `create` takes."""
     return list(PRESETS)
-
-
-def create(name: str, /, **options: Any) -> "Tracker":
-    """Make a tracker. Option values may be text; a bad name or value raises ValueError."""
-    from structrack.tracker import Tracker
-
-    resolved = resolve_options(name, options)
-    family = import_module(f"structrack.families.{PRESETS[name].family}")
-    return Tracker(name, resolved, family.prepare(resolved))
 
 
 def resolve_options(name: str, options: Mapping[str, Any]) -> Options:

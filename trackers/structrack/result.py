@@ -1,19 +1,17 @@
 """What a tracker answers for one frame."""
 
 import math
-from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-
+from structrack.regions import Kind, Region
 from structrack_core.arrays import Array
 from structrack_core.geometry import Box, RotatedBox, Size
-from structrack_core.imaging.masks import MaskPatch, fill_box
+from structrack_core.imaging.masks import MaskPatch, MaskScores, fill_box
 
 
 class Result:
-    """The target in one frame, in pixels from the frame's top left corner."""
+    """The target in one frame, in pixels from the frame's top left corner. Plain data."""
 
     def __init__(
         self,
@@ -22,9 +20,9 @@ class Result:
         confidence: float = 1.0,
         visible: bool = True,
         box: Box | None = None,
-        segment: Callable[[], MaskPatch] | None = None,
+        segment: MaskPatch | MaskScores | None = None,
     ) -> None:
-        """`box` defaults to the bounds of `rotated`; `segment` builds the mask when asked."""
+        """`box` defaults to the bounds of `rotated`, and `segment` to its inside."""
         self.rotated = rotated
         self.frame_size = frame_size
         self.confidence = float(confidence)
@@ -46,7 +44,9 @@ class Result:
     @cached_property
     def mask_patch(self) -> MaskPatch:
         """The mask, cropped to its bounds; far cheaper than `mask`."""
-        patch = self._segment() if self._segment else None
+        patch = self._segment
+        if isinstance(patch, MaskScores):
+            patch = patch.paste(self.frame_size)
         if patch is None or patch.is_empty:
             patch = fill_box(self.rotated, self.frame_size)
         return patch.trimmed()
@@ -54,10 +54,26 @@ class Result:
     @cached_property
     def mask(self) -> Array:
         """HxW uint8, 1 on the target: the filled polygon unless the tracker segments."""
-        pixels, x, y = self.mask_patch
-        mask = np.zeros(self.frame_size[::-1], np.uint8)
-        mask[y : y + pixels.shape[0], x : x + pixels.shape[1]] = pixels
-        return mask
+        return self.mask_patch.on_frame(self.frame_size)
+
+    def region(self, start_kind: Kind, rotates: bool) -> Region:
+        """For the toolkit: of the kind that the tracker was started with, and never empty."""
+        if start_kind == "mask" and not self.mask_patch.is_empty:
+            return Region.from_mask(self.mask_patch)
+        if start_kind == "polygon":
+            return Region.from_points(self.polygon)
+        if rotates:
+            # The toolkit counts a polygon's far edges as inside, and a rectangle's as outside.
+            cx, cy, width, height, angle = self.rotated
+            width, height = max(width - 1, width / 2), max(height - 1, height / 2)
+            return Region.from_points(
+                RotatedBox(cx - 0.5, cy - 0.5, width, height, angle).corners()
+            )
+        return Region.from_box(self.box)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the masks that can be built again."""
+        return {key: value for key, value in vars(self).items() if not key.startswith("mask")}
 
     def __repr__(self) -> str:
         box = ", ".join(f"{value:.1f}" for value in self.box)
@@ -65,11 +81,3 @@ class Result:
             f"Result(box=({box}), angle={self.angle:.1f}, "
             f"confidence={self.confidence:.2f}, visible={self.visible})"
         )
-
-
-class Internals(NamedTuple):
-    """What the last decision rested on, as outlines in frame coordinates, for drawing."""
-
-    superpixels: Sequence[Array] = ()
-    candidates: Sequence[Array] = ()
-    filter_box: Array | None = None

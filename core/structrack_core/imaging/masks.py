@@ -1,7 +1,7 @@
 """Masks of a target: between a frame's pixels and a patch's scores."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from structrack_core.compute.jit import kernel
 from structrack_core.geometry import RotatedBox, Size, size_of
 from structrack_core.patches import patch_to_frame, pixel_bounds
 
+SCORE_STEPS = 16  # per unit, in a mask's stored scores
 EDGE_WINDOW, EDGE_NOISE = (7, 7), 50.0  # px; variance in grey levels squared
 
 
@@ -30,6 +31,45 @@ class MaskPatch(NamedTuple):
         x, y, width, height = cv2.boundingRect(self.pixels)
         pixels = self.pixels[y : y + max(height, 1), x : x + max(width, 1)]
         return MaskPatch(np.ascontiguousarray(pixels), self.x + x, self.y + y)
+
+    def within(self, frame_size: Size) -> "MaskPatch":
+        """The part that lies on a frame; one empty pixel if there is none."""
+        left, top = max(self.x, 0), max(self.y, 0)
+        rows = slice(top - self.y, max(frame_size[1] - self.y, 0))
+        pixels = self.pixels[rows, left - self.x : max(frame_size[0] - self.x, 0)]
+        if pixels.size == 0:
+            return MaskPatch(np.zeros((1, 1), np.uint8), 0, 0)
+        return MaskPatch(np.ascontiguousarray(pixels), left, top)
+
+    def on_frame(self, frame_size: Size) -> Array:
+        """HxW uint8."""
+        pixels, x, y = self.within(frame_size)
+        mask = np.zeros(frame_size[::-1], np.uint8)
+        mask[y : y + pixels.shape[0], x : x + pixels.shape[1]] = pixels
+        return mask
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles a bit for each pixel."""
+        return _unpacked, (np.packbits(self.pixels), self.pixels.shape, self.x, self.y)
+
+
+def _unpacked(bits: Array, shape: tuple[int, int], x: int, y: int) -> MaskPatch:
+    return MaskPatch(np.unpackbits(bits, count=shape[0] * shape[1]).reshape(shape), x, y)
+
+
+class MaskScores(NamedTuple):
+    """A mask at a patch's resolution, which costs frame pixels only when it is pasted."""
+
+    scores: Array  # int8, positive on the target
+    region: RotatedBox
+
+    @classmethod
+    def of(cls, scores: Array, region: RotatedBox) -> Self:
+        """From float32 scores, of which those within 8 of zero keep their value."""
+        return cls(cv2.multiply(scores, (SCORE_STEPS,), dtype=cv2.CV_8S), region)
+
+    def paste(self, frame_size: Size) -> MaskPatch:
+        return paste_mask(self.scores.astype(np.float32), self.region, frame_size)
 
 
 def crop_mask(mask: MaskPatch, region: RotatedBox, size: Size) -> Array:

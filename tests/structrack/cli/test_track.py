@@ -21,7 +21,7 @@ from structrack.media.annotations import format_annotation, read_annotations
 from structrack.media.folders import list_images
 from structrack.media.images import write_image
 from structrack.media.sources import VideoFile
-from structrack.shapes import as_region
+from structrack.regions import Region
 
 BOX = (34, 90, 52, 60)  # the target in the clip's first frame
 START = ("--box", "34,90,52,60")
@@ -96,17 +96,17 @@ def test_vot_format_answers_in_the_kind_of_each_start(track, clip):
     polygon = "34,90,86,95,81,150,29,145"
     track(*START, "--polygon", polygon, "--mask", "mask.png", "--out", "a.txt").succeeded()
     rectangles, polygons, masks = (read_annotations(Path(f"a_{n}.txt")) for n in (1, 2, 3))
-    assert rectangles[0] == BOX
-    assert np.shape(polygons) == (12, 4, 2)
+    assert rectangles[0].box == BOX
+    assert np.shape([row.points for row in polygons]) == (12, 4, 2)
     for row, result in zip(masks, in_python(images_of(clip), mask), strict=True):
-        assert np.array_equal(as_region(row.decode(), (320, 240)), result.mask)
+        assert np.array_equal(row.plain((320, 240)), result.mask)
 
 
 def test_an_annotation_file_gives_the_row_of_the_first_frame(track, clip):
     truth = clip / "groundtruth.txt"
     for arguments, row in [((), 0), (("--frames", "5:"), 4), (("--row", "2"), 1)]:
         printed = track("--annotation", truth, *arguments).succeeded()
-        np.testing.assert_allclose(boxes(printed)[0], read_annotations(truth)[row], atol=0.006)
+        np.testing.assert_allclose(boxes(printed)[0], read_annotations(truth)[row].box, atol=0.006)
     Path("ours.csv").write_text(printed)
     assert boxes(track("--annotation", "ours.csv").succeeded()).tolist() == boxes(printed).tolist()
     truth.write_text("1,2,30,40\n" * 11)
@@ -167,7 +167,15 @@ def test_awkward_boxes_are_tracked(track, box):
 def test_the_order_of_a_polygons_points_does_not_matter(track, demo_frames):
     corners = demo_frames()[1][0].turned(0.3).corners()
     orders = (corners, corners[::-1], np.roll(corners, 1, axis=0))
-    assert len({track("--polygon", format_annotation(o)).succeeded() for o in orders}) == 1
+    assert (
+        len(
+            {
+                track("--polygon", format_annotation(Region.from_points(o))).succeeded()
+                for o in orders
+            }
+        )
+        == 1
+    )
 
 
 @pytest.mark.parametrize(

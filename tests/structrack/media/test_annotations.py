@@ -6,10 +6,10 @@ from hypothesis.extra.numpy import arrays
 
 from structrack.media.alignment import read_aligned
 from structrack.media.annotations import format_annotation, read_annotations
-from structrack.media.run_lengths import EncodedMask
+from structrack.regions import Region
 from structrack_core.imaging.masks import MaskPatch
 
-BOXES = [(10.5, 20, 30, 40), None, (-1, 2.25, 3, 4)]
+BOXES = [Region.from_box((10.5, 20, 30, 40)), None, Region.from_box((-1, 2.25, 3, 4))]
 seeded = settings(
     derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
@@ -72,7 +72,7 @@ def test_what_cannot_be_read_safely_is_named(read, content, message):
 
 def test_polygons_are_read_as_points(read):
     (polygon,) = read("x1,y1,x2,y2,x3,y3,x4,y4\n1,2,9,2,9,7.5,1,7.5")
-    assert polygon.tolist() == [[1, 2], [9, 2], [9, 7.5], [1, 7.5]]
+    assert polygon.points.tolist() == [[1, 2], [9, 2], [9, 7.5], [1, 7.5]]
 
 
 @seeded
@@ -81,9 +81,9 @@ def test_masks_are_written_and_read_as_the_toolkit_does(read, pixels):
     from vot.region import Mask
 
     text = str(Mask(pixels, (3, 4)))
-    assert str(EncodedMask.encode(MaskPatch(pixels, 3, 4))) == text
+    assert format_annotation(Region.from_mask(MaskPatch(pixels, 3, 4))) == text
     (mask,) = read(text)
-    assert np.array_equal(mask.decode().pixels, pixels) if pixels.any() else mask is None
+    assert np.array_equal(mask.mask.pixels, pixels) if pixels.any() else mask is None
 
 
 PIECES = [
@@ -108,8 +108,8 @@ def test_any_file_is_read_or_refused_by_name(read, content):
         assert "\n" not in str(error)
     else:
         for row in rows:
-            if isinstance(row, EncodedMask):
-                assert row.decode().pixels.any()
+            if row and row.mask:
+                assert row.mask.pixels.any()
             elif row is not None:
                 assert np.isfinite([float(x) for x in format_annotation(row).split(",")]).all()
 
@@ -131,7 +131,7 @@ def test_otbs_ranges_are_applied(tmp_path, name, frames, rows, first_frame, firs
     file = tmp_path / "groundtruth_rect.txt"
     file.write_text("".join(f"{row + 1},1,5,5\n" for row in range(rows)))
     indices, boxes = read_aligned(file, name, frames)
-    assert (indices[0] + 1, boxes[0][0]) == (first_frame, first_row)
+    assert (indices[0] + 1, boxes[0].box[0]) == (first_frame, first_row)
     assert len(indices) == len(boxes) == length
 
 

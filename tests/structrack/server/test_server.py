@@ -15,12 +15,23 @@ import trax
 from trax.client import Client
 
 import structrack
+from structrack.regions import Region
 from structrack.server.binding import from_trax, to_trax
-from structrack.shapes import as_region
 from structrack_core.imaging.masks import MaskPatch, fill_box
 
 ABSENT = (0, 0, 0, 0)
 SIZE = (320, 240)
+
+
+def as_region(shape):
+    """From a box's tuple, a polygon's array or a mask's patch."""
+    if isinstance(shape, MaskPatch):
+        return Region.from_mask(shape)
+    return Region.from_box(shape) if isinstance(shape, tuple) else Region.from_points(shape)
+
+
+def as_shape(region):
+    return region.mask or region.plain(SIZE)
 
 
 class Session:
@@ -37,11 +48,11 @@ class Session:
         self.client = Client(stream=pipes, log=self.log.append)
 
     def start(self, frame, *shapes):
-        objects = [(to_trax(shape), {}) for shape in shapes]
+        objects = [(to_trax(as_region(shape)), {}) for shape in shapes]
         return self._replies(self.client.initialize(self._image(frame), objects, {}))
 
     def frame(self, frame, *new):
-        objects = [(to_trax(shape), {}) for shape in new]
+        objects = [(to_trax(as_region(shape)), {}) for shape in new]
         return self._replies(self.client.frame(self._image(frame), {}, objects))
 
     def run(self, frames, shape):
@@ -52,7 +63,9 @@ class Session:
         return {self.client.channels[0]: trax.FileImage.create(str(frame))}
 
     def _replies(self, answer):
-        return [(from_trax(region), float(notes["confidence"])) for region, notes in answer[0]]
+        return [
+            (as_shape(from_trax(region)), float(notes["confidence"])) for region, notes in answer[0]
+        ]
 
     def output(self):
         """What the tracker printed."""
@@ -80,6 +93,7 @@ def own(tmp_path):
     def start(body, arguments="Own()", members=""):
         code = (
             f"import numpy as np, os, structrack, sys\nfrom types import SimpleNamespace\n"
+            f"from structrack_core.geometry import RotatedBox\n"
             f"class Own:\n {members}\n def init(self, image, region): self.region = region\n"
             f" def update(self, image): {body}\nstructrack.serve({arguments})"
         )
@@ -134,16 +148,17 @@ def test_a_rectangle_start_is_answered_with_rectangles_after_any_earlier_run(fct
 def test_a_mask_start_is_answered_with_masks(fct, frames, first):
     patch = fill_box(first, SIZE)
     replies = fct.run(frames, patch)
-    expected = in_python("fct", frames, as_region(patch, SIZE))
+    expected = in_python("fct", frames, patch.on_frame(SIZE))
     for (shape, _), result in zip(replies, expected, strict=True):
-        assert np.array_equal(as_region(shape, SIZE), result.mask)
+        assert np.array_equal(shape.on_frame(SIZE), result.mask)
 
 
-def test_a_rotating_tracker_answers_a_rectangle_with_a_polygon_that_scores_the_same(frames):
+def test_a_rotating_tracker_answers_a_rectangle_with_a_polygon_that_scores_the_same(own, frames):
     from vot.region import Polygon, Rectangle, calculate_overlap
 
-    with serving("sct") as session:
-        ((shape, _),) = session.run([frames[0], frames[0]], (40, 90, 30, 20))
+    body = "return structrack.Result(RotatedBox.from_box(self.region), (320, 240))"
+    with own(body, members="rotates = True") as session:
+        ((shape, _),) = session.run(frames[:2], (40, 90, 30, 20))
     assert calculate_overlap(Polygon(shape.tolist()), Rectangle(40, 90, 30, 20)) == 1
 
 
@@ -234,7 +249,7 @@ def test_an_own_tracker_gets_a_box_unless_it_asks_for_more(own, frames):
         assert np.array_equal(session.run(frames[:2], polygon)[0][0], polygon)
         patch = MaskPatch(np.eye(9, dtype=np.uint8), 5, 7)
         ((shape, _),) = session.run(frames[:2], patch)
-        assert np.array_equal(as_region(shape, SIZE), as_region(patch, SIZE))
+        assert np.array_equal(shape.on_frame(SIZE), patch.on_frame(SIZE))
 
 
 def test_printing_does_not_break_the_protocol(own, frames):

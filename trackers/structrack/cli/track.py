@@ -99,9 +99,8 @@ def track(
     Each --box, --polygon, --mask and --annotation adds a target; they are numbered in that order.
     With none, a window opens for drawing boxes.
     """
-    import numpy as np
-
     from structrack.media.allocator import reuse_frame_memory
+    from structrack.regions import Region
     from structrack.video import run
     from structrack.video.outputs import Outputs
     from structrack.video.starts import Starts
@@ -111,6 +110,7 @@ def track(
     if row and not annotations:
         raise click.UsageError("--row needs an --annotation file")
     reuse_frame_memory()
-    starts = Starts([*map(np.array, boxes + polygons)], list(masks), list(annotations), row)
+    typed = [*map(Region.from_box, boxes), *map(Region.from_points, polygons)]
+    starts = Starts(typed, list(masks), list(annotations), row)
     outputs = Outputs(None if out == Path("-") else out, form, render, debug, overwrite)
     run.track(run.Request(source, tracker, settings, starts, *frames), outputs, note)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from structrack.demo.scenes import SCENES, render
 from structrack.media.images import write_image
+from structrack.regions import Region
 from structrack.vot.analysis.compare import Comparison, compare
 from structrack.vot.datasets.layouts import ONLY_OBJECT, Sequence
 from structrack.vot.evaluation.executors import usable_cores
@@ -54,5 +55,5 @@ def _rendered(root: Path, name: str) -> Sequence:
     for number, (image, box) in enumerate(render(SCENES[name]), start=1):
         files.append(folder / f"{number:08d}.jpg")
         write_image(files[-1], image)
-        polygons.append(box.corners())
+        polygons.append(Region.from_points(box.corners()))
     return Sequence(name, files, {ONLY_OBJECT: list(polygons)}, tags={name: [True] * len(files)})

@@ -9,11 +9,10 @@ import numpy as np
 
 from structrack.media.fields import NUMBER, parse_number, refuse_thousands, split_fields
 from structrack.media.images import MAX_PIXELS
-from structrack.media.run_lengths import EncodedMask
+from structrack.regions import Region
 from structrack_core.arrays import Array
-from structrack_core.geometry import Box
 
-Annotation = Box | Array | EncodedMask | None  # the array is an Nx2 polygon; None is "absent"
+Annotation = Region | None  # None is "absent"
 
 # Column names that a header may give, in any order.
 SIZE_COLUMNS = ("x y w h", "x y width height", "left top width height", "left top w h")
@@ -56,9 +55,9 @@ def format_annotation(annotation: Annotation) -> str:
     """The row in VOT's text format."""
     if annotation is None:
         return "nan,nan,nan,nan"
-    if isinstance(annotation, EncodedMask):
-        return str(annotation)
-    numbers = annotation.ravel().tolist() if isinstance(annotation, np.ndarray) else annotation
+    numbers = annotation.numbers.tolist()
+    if annotation.kind == "mask":
+        return "m" + ",".join(map(str, numbers))
     return ",".join([f"{number:.4f}".rstrip("0").rstrip(".") for number in numbers])
 
 
@@ -96,7 +95,7 @@ def _region(fields: list[str], header: list[str]) -> Annotation:
             width, height = width - x, height - y
         elif layout in CENTRE_COLUMNS:
             x, y = x - width / 2, y - height / 2
-        return (x, y, width, height) if width > 0 and height > 0 else None
+        return Region.from_box((x, y, width, height)) if width > 0 and height > 0 else None
     if len(values) < 8 or len(values) % 2:
         raise ValueError(
             f"expected 4 numbers (x,y,w,h) or a polygon's 8 or more, found {len(values)}; "
@@ -112,7 +111,7 @@ def _layout(header: list[str]) -> str | None:
     return None if "x5" in header else next(found, None)
 
 
-def _polygon(points: Array) -> Array | None:
+def _polygon(points: Array) -> Annotation:
     if not np.ptp(points, axis=0).all():
         return None
     if len(points) == 4:
@@ -125,10 +124,10 @@ def _polygon(points: Array) -> Array | None:
                 "these 8 numbers are not the corners of a box, in order; "
                 "if they are x,y,w,h with decimal commas, separate the numbers with ;"
             )
-    return points
+    return Region.from_points(points)
 
 
-def _mask(fields: list[str]) -> EncodedMask | None:
+def _mask(fields: list[str]) -> Annotation:
     numbers = [fields[0][1:], *fields[1:]]
     if not all(re.fullmatch(r"-?[0-9]{1,9}", number) for number in numbers):
         raise ValueError("a mask is mX,Y,W,H followed by run lengths, all whole numbers")
@@ -137,4 +136,4 @@ def _mask(fields: list[str]) -> EncodedMask | None:
         return None
     if min(width, height, *runs) < 0 or not sum(runs) <= width * height <= MAX_PIXELS:
         raise ValueError(f"the run lengths do not fit a mask of {width}x{height}")
-    return EncodedMask(x, y, width, height, np.array(runs, np.int32))
+    return Region("mask", np.array([x, y, width, height, *runs], np.int32))

@@ -17,6 +17,7 @@ DEFAULT_FPS = 30.0
 class Frame(NamedTuple):
     number: int  # from 1
     image: Array
+    time: float = 0.0  # seconds from the source's first frame
 
 
 class ImageFolder:
@@ -33,7 +34,7 @@ class ImageFolder:
         for number, file in enumerate(self.files[first - 1 : last], start=first):
             if number > first and file in missing:
                 raise ValueError(f"{missing[file]} is missing; restore it or renumber the frames")
-            yield Frame(number, read_image(file))
+            yield Frame(number, read_image(file), (number - 1) / self.fps)
 
 
 class VideoFile:
@@ -62,7 +63,7 @@ class VideoFile:
                     self._check_end(number)
                     return
                 if number >= first:
-                    yield Frame(number, self._capture.retrieve()[1])
+                    yield Frame(number, self._capture.retrieve()[1], (number - 1) / self.fps)
         finally:
             self._capture.release()
 

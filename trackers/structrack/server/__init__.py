@@ -6,13 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import structrack
 from structrack.media import CHANNELS
 from structrack.media.allocator import reuse_frame_memory
 from structrack.media.images import read_image
+from structrack.multitracker import MultiTracker
 from structrack.server.binding import from_trax, trax
 from structrack.server.connection import Connection, connect
-from structrack.server.follower import Follower, Trackable
+from structrack.server.objects import Objects
+from structrack.server.own_trackers import OwnTrackers, Trackable
 from structrack.server.streams import protected_streams
 
 
@@ -35,18 +36,20 @@ def serve(
     ready_made = hasattr(tracker, "update") and not isinstance(tracker, type)
     if ready_made and options:
         raise ValueError(f"a ready-made tracker takes no options, got {', '.join(options)}")
-    factory: Any = partial(structrack.create, tracker) if isinstance(tracker, str) else tracker
-
-    def new_follower() -> Follower:
-        return Follower(tracker if ready_made else factory(**options), long_term)
+    given: Any = tracker
 
     reuse_frame_memory()
     with protected_streams() as log:
-        followers = [new_follower()]  # before the handshake, where the toolkit counts no time
+        trackers: MultiTracker | OwnTrackers
+        if isinstance(tracker, str):
+            trackers = MultiTracker(tracker, **options)
+            trackers.warm_up()  # before the handshake, where the toolkit counts no time
+        else:
+            trackers = OwnTrackers((lambda: given) if ready_made else partial(given, **options))
         gc.freeze()  # a full collection of numba's objects would stall some frame
         connection = connect(channel, multiobject=not ready_made)
         try:
-            _answer_requests(connection, channel, followers, new_follower)
+            _answer_requests(connection, channel, Objects(trackers, long_term))
         except (trax.TraxException, BrokenPipeError):
             raise ConnectionError("the TraX client went away or sent no valid request") from None
         except Exception as error:
@@ -58,22 +61,11 @@ def serve(
             raise
 
 
-def _answer_requests(
-    connection: Connection,
-    channel: str,
-    followers: list[Follower],
-    new_follower: Callable[[], Follower],
-) -> None:
-    """`followers` grows to the most objects followed at once, and is reused at each start."""
-    followed: list[Follower] = []
+def _answer_requests(connection: Connection, channel: str, objects: Objects) -> None:
     while (request := connection.receive()).type != trax.TraxStatus.QUIT:
         image = read_image(request.image[channel].path())
         if request.type == trax.TraxStatus.INITIALIZE:
-            followed = []
-        replies = [follower.follow(image) for follower in followed]
-        for region, _ in request.objects or ():
-            if len(followed) == len(followers):
-                followers.append(new_follower())
-            followed.append(followers[len(followed)])
-            replies.append(followed[-1].start(image, from_trax(region)))
+            objects.clear()
+        replies = objects.follow(image)
+        replies += [objects.add(image, from_trax(region)) for region, _ in request.objects or ()]
         connection.send(replies)

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from structrack.shapes import Shape
+from structrack.regions import Region
 from structrack_core.imaging.masks import MaskPatch
 
 try:
@@ -21,21 +19,20 @@ __all__ = ["ABSENT_BOX", "from_trax", "to_trax", "trax"]
 ABSENT_BOX = (0, 0, 0, 0)  # what the toolkit reads as "absent"
 
 
-def from_trax(region: Any) -> Shape | None:
+def from_trax(region: Any) -> Region | None:
     """None for TraX's special codes, which stand for no region."""
     if isinstance(region, trax.Rectangle):
-        x, y, width, height = region.bounds()
-        return x, y, width, height
+        return Region.from_box(region.bounds())
     if isinstance(region, trax.Polygon):
-        return np.array(list(region))
+        return Region.from_points(list(region))
     if isinstance(region, trax.Mask):
-        return MaskPatch(region.array(), *region.offset())
+        return Region.from_mask(MaskPatch(region.array(), *region.offset()))
     return None
 
 
-def to_trax(shape: Shape | None) -> Any:
-    if isinstance(shape, MaskPatch):
-        return trax.Mask.create(shape.pixels, shape.x, shape.y)
-    if isinstance(shape, np.ndarray):
-        return trax.Polygon.create(list(map(tuple, shape.tolist())))
-    return trax.Rectangle.create(*shape or ABSENT_BOX)
+def to_trax(region: Region | None) -> Any:
+    if region and (mask := region.mask):
+        return trax.Mask.create(*mask)
+    if region and region.kind == "polygon":
+        return trax.Polygon.create(list(map(tuple, region.points.tolist())))
+    return trax.Rectangle.create(*region.box if region else ABSENT_BOX)

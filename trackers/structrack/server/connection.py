@@ -5,14 +5,10 @@ import select
 import time
 from typing import Any
 
-import numpy as np
-
-from structrack.media.run_lengths import EncodedMask
+from structrack.regions import Region
 from structrack.server.binding import ABSENT_BOX, to_trax, trax
-from structrack.shapes import Shape
-from structrack_core.imaging.masks import MaskPatch
 
-Reply = tuple[Shape | None, float]  # the region (None: absent) and the confidence
+Reply = tuple[Region | None, float]  # the region (None: absent) and the confidence
 AWAKE_SECONDS = 0.0005  # the toolkit sends its next frame sooner
 
 
@@ -33,7 +29,7 @@ class Connection:
 
     def send(self, replies: list[Reply]) -> None:
         """One frame's replies, one for each object."""
-        self._server.status([(to_trax(shape), {"confidence": p}) for shape, p in replies])
+        self._server.status([(to_trax(region), {"confidence": p}) for region, p in replies])
 
     def quit(self, reason: str) -> None:
         self._server.quit(reason=ascii(reason)[1:-1])
@@ -56,8 +52,8 @@ class PipeConnection(Connection):
 
     def send(self, replies: list[Reply]) -> None:
         """In one write, where the library takes twelve for each object."""
-        for shape, confidence in replies:
-            message = f"@@TRAX:state {_text(shape)} confidence={confidence:.4g}\n"
+        for region, confidence in replies:
+            message = f"@@TRAX:state {_text(region)} confidence={confidence:.4g}\n"
             self._replies.write(message.encode())
         self._replies.flush()
 
@@ -67,8 +63,8 @@ def connect(channel: str, multiobject: bool) -> Connection:
     return (PipeConnection if is_pipe else Connection)(channel, multiobject)
 
 
-def _text(shape: Shape | None) -> str:
-    if isinstance(shape, MaskPatch):
-        return "mask:" + str(EncodedMask.encode(shape)).removeprefix("m")
-    numbers = shape.ravel().tolist() if isinstance(shape, np.ndarray) else shape or ABSENT_BOX
+def _text(region: Region | None) -> str:
+    numbers = region.numbers.tolist() if region else ABSENT_BOX
+    if region and region.kind == "mask":
+        return "mask:" + ",".join(map(str, numbers))
     return ",".join([f"{number:.7g}" for number in numbers])  # the client keeps float32

@@ -6,11 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from structrack.media.annotations import format_annotation
-from structrack.media.run_lengths import EncodedMask
 from structrack.result import Result
-from structrack.shapes import answer
 from structrack.video.target import Target
-from structrack_core.imaging.masks import MaskPatch
 
 
 class Format(NamedTuple):
@@ -47,9 +44,7 @@ def _json_row(frame: int, target: Target, result: Result) -> str:
 
 
 def _vot_row(_: int, target: Target, result: Result) -> str:
-    shape = answer(result, target.start_kind, target.tracker.rotates)
-    row = EncodedMask.encode(shape) if isinstance(shape, MaskPatch) else shape
-    return format_annotation(row) + "\n"
+    return format_annotation(result.region(target.start_kind, target.trackers.rotates)) + "\n"
 
 
 FORMATS = {

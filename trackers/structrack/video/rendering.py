@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from structrack.families.loop import Internals
 from structrack.presets import PRESETS
-from structrack.result import Internals, Result
+from structrack.result import Result
 from structrack.video.target import Target
 from structrack_core.arrays import Array
 
@@ -19,9 +20,9 @@ SUBPIXEL_BITS = 4
 
 def draw(image: Array, targets: list[Target], results: list[Result], debug: bool) -> None:
     if debug:
-        _draw_internals(image, [target.tracker.internals() for target in targets])
+        _draw_internals(image, [target.trackers.internals(target.number) for target in targets])
     for target, result in zip(targets, results, strict=True):
-        with_mask = target.start_kind == "mask" or PRESETS[target.tracker.name].needs == "mask"
+        with_mask = target.start_kind == "mask" or PRESETS[target.trackers.name].needs == "mask"
         _draw_result(image, result, target.number, with_mask)
 
 

@@ -9,16 +9,15 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-import structrack
 from structrack.media.sources import Frame, open_source
+from structrack.multitracker import MultiTracker
 from structrack.presets import resolve_options
-from structrack.regions import RegionError, parse_region
+from structrack.regions import Region, RegionError
 from structrack.result import Result
 from structrack.video.outputs import Outputs
 from structrack.video.prefetch import decode_ahead
 from structrack.video.starts import Starts
 from structrack.video.target import Target
-from structrack_core.geometry import size_of
 
 
 @dataclass
@@ -44,7 +43,9 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
     frame = next(frames, None)
     if frame is None:
         raise ValueError(f"{request.source} ends before frame {first}")
-    targets, results = _start(request, frame, first - (annotated[0] - 1 if annotated else 0))
+    regions = request.starts.regions(frame.image, first - (annotated[0] - 1 if annotated else 0))
+    trackers = MultiTracker(request.tracker, **request.options)
+    targets, results = _start(trackers, frame, regions)
     outputs.check(inputs, len(targets))
     gc.freeze()  # a full collection of numba's objects would stall some frame
 
@@ -60,7 +61,7 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
         record(frame, results)
         for frame in bar:
             try:
-                results = [target.tracker.update(frame.image) for target in targets]
+                results = list(trackers.update(frame.image).values())
             except ValueError as error:
                 raise ValueError(f"{request.source}, frame {frame.number}: {error}") from None
             record(frame, results)
@@ -71,16 +72,15 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
         )
 
 
-def _start(request: Request, frame: Frame, row: int) -> tuple[list[Target], list[Result]]:
-    """A started tracker for each first region. `row` is this frame's in annotation files."""
-    regions = request.starts.regions(frame.image, row)
-    targets = []
+def _start(
+    trackers: MultiTracker, frame: Frame, regions: list[Region]
+) -> tuple[list[Target], list[Result]]:
+    targets, results = [], []
     for number, region in enumerate(regions, start=1):
         try:
-            kind = parse_region(region, size_of(frame.image)).kind
+            results.append(trackers.add(number, frame.image, region))
         except RegionError as error:
             raise RegionError(f"target {number}: {error}") from None
-        targets.append(Target(number, structrack.create(request.tracker, **request.options), kind))
-    targets[0].tracker.warm_up()
-    pairs = zip(targets, regions, strict=True)
-    return targets, [target.tracker.init(frame.image, region) for target, region in pairs]
+        targets.append(Target(number, trackers, region.kind))
+    trackers.warm_up()
+    return targets, results

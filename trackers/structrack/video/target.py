@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from structrack.tracker import Tracker
+from structrack.multitracker import MultiTracker
+from structrack.regions import Kind
 
 
 class Target(NamedTuple):
-    number: int  # from 1
-    tracker: Tracker
-    start_kind: str
+    number: int  # from 1; its key
+    trackers: MultiTracker
+    start_kind: Kind

@@ -10,6 +10,7 @@ import pytest
 from vot.region import Rectangle, Special
 from vot.tracker.results import Trajectory
 
+from structrack.regions import Region
 from structrack.vot.analysis import bootstrap
 from structrack.vot.analysis.compare import compare
 from structrack.vot.analysis.official_sums import OfficialSums
@@ -44,7 +45,11 @@ def store(workspace, tracker, shifts):
 def root(tmp_path_factory, make_clip, make_workspace, short_stack):
     folder = tmp_path_factory.mktemp("compare")
     for name, length in LENGTHS.items():
-        make_clip(folder / "data" / name, count=length, region=lambda _: (100, 100, 40, 40))
+        make_clip(
+            folder / "data" / name,
+            count=length,
+            region=lambda _: Region.from_box((100, 100, 40, 40)),
+        )
     (folder / "data/b/dark.tag").write_text("0\n" * 4 + "1\n" * 20)
     (folder / "attributes.txt").write_text("a\tFM\nb\tFM, <script>\n")
     stack = short_stack(folder, "supervised", "unsupervised", "multistart", "longterm")

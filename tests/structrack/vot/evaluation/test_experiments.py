@@ -16,7 +16,7 @@ import structrack_core
 from structrack.media.annotations import read_annotations
 from structrack.media.folders import list_images
 from structrack.media.images import write_image
-from structrack.media.run_lengths import EncodedMask
+from structrack.regions import Region
 from structrack_core.imaging.masks import fill_box
 
 NEWER_TOOLKIT = Path(sys.prefix, "toolkit-0.9.0")  # `make test` installs it
@@ -53,7 +53,7 @@ def stored(root, run, tracker="fct"):
 
 
 def as_mask(box):
-    return EncodedMask.encode(fill_box(box, (320, 240)))
+    return Region.from_mask(fill_box(box, (320, 240)))
 
 
 def hide_target(clip):
@@ -70,7 +70,9 @@ def hide_target(clip):
 def test_supervised_and_realtime_runs_restart_in_place(
     tmp_path, make_clip, make_workspace, short_stack, score
 ):
-    clip = make_clip(tmp_path / "clip", "rotation", 30, region=lambda box: box.corners())
+    clip = make_clip(
+        tmp_path / "clip", "rotation", 30, region=lambda box: Region.from_points(box.corners())
+    )
     rows = (clip / "groundtruth.txt").read_text().splitlines()
     rows[13] = "290,5,20,20"  # where no tracker is, so it fails here
     (clip / "groundtruth.txt").write_text("\n".join(rows))

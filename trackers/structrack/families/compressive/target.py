@@ -1,15 +1,15 @@
-"""FCT and SCT: a naive Bayes classifier on random projections, searched coarse to fine."""
+"""One target of FCT or SCT: a naive Bayes classifier on random projections."""
 
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Self
 
 import numpy as np
 
-from structrack.options import CompressiveOptions
-from structrack.regions import Region
-from structrack.result import Internals, Result
-from structrack.tracker import Start
+from structrack.families.compressive.options import CompressiveOptions
+from structrack.families.loop import Estimate, Internals, Prompt
+from structrack.families.padding import Padding
 from structrack_core.appearance import VISIBLE_ABOVE, AppearanceCheck
 from structrack_core.arrays import Image
 from structrack_core.features.compressive import SMALLEST_SIDE, draw_projection
@@ -30,23 +30,19 @@ FREE_TURNS_BEYOND = 15  # degrees; a target that has turned this far really is t
 SCALE_EVERY, SCALE_STEP = 5, 0.01
 
 
-def prepare(options: CompressiveOptions) -> Start:
-    return partial(CompressiveLoop, options)
-
-
-class CompressiveLoop:
-    def __init__(self, options: CompressiveOptions, image: Image, region: Region) -> None:
+class CompressiveTarget:
+    def __init__(self, options: CompressiveOptions, image: Image, prompt: Prompt) -> None:
         self._options = options
         self._rng = np.random.default_rng(options.seed)
         self._frame_size = size_of(image)
         self._frames = 0
 
         # `_box` is the target on whole patch pixels, padded where it is too thin for rectangles.
-        target = region.rotated if options.rotation else region.rotated.upright()
+        target = prompt.box if options.rotation else prompt.box.upright()
         step = working_step(target, LARGEST_SIDE)
-        width, height = (max(round(side / step), SMALLEST_SIDE) for side in target[2:4])
-        self._box = target.resized(width * step, height * step)
-        self._target_share = target.share_of(self._box)
+        self._padding = Padding(target, SMALLEST_SIDE * step, grid=step)
+        self._box = self._padding.box
+        width, height = (round(side / step) for side in self._box[2:4])
 
         self._first_angle = target.angle
         self._labels = np.zeros((height, width), np.int32)
@@ -65,7 +61,11 @@ class CompressiveLoop:
         self._appearance = AppearanceCheck(image, self._box)
         self._learn(image)
 
-    def step(self, image: Image) -> Result:
+    def corrected(self, image: Image, prompt: Prompt) -> Self:
+        """A new start: the classifier holds only the last few frames, the mistaken ones."""
+        return type(self)(self._options, image, prompt)
+
+    def step(self, image: Image) -> Estimate:
         self._frames += 1
         window = self._window(image, self._box, SEARCH_REACH)
         coarse = COARSE[self._classifier.score(window.features(COARSE)).argmax()]
@@ -83,8 +83,7 @@ class CompressiveLoop:
         self._learn(image)
 
         confidence = self._appearance.confidence(image, box)
-        target = box.stretched(self._target_share)
-        return Result(target, self._frame_size, confidence, confidence > VISIBLE_ABOVE)
+        return Estimate(self._padding.removed(box), confidence, confidence > VISIBLE_ABOVE)
 
     def internals(self) -> Internals:
         outlines = superpixels.outlines(self._labels) if self._options.n1 else []

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from structrack.options import FusionOptions
+from structrack.families.fusion.options import FusionOptions
 from structrack_core.arrays import Array, Image
 from structrack_core.compute.fourier import centred
 from structrack_core.features.cells import CELL, cell_maps

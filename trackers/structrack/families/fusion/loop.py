@@ -3,17 +3,18 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Self
 
 import numpy as np
 
 from structrack.families.fusion.detector import Detector, Peak
-from structrack.options import FusionOptions
-from structrack.regions import Region
-from structrack.result import Internals, Result
-from structrack.tracker import Start
+from structrack.families.fusion.options import FusionMaskOptions, FusionOptions
+from structrack.families.independent import IndependentTargets, Target
+from structrack.families.loop import Estimate, Internals, NewLoop, Prompt
+from structrack.families.workers import Workers
 from structrack_core.arrays import Image
 from structrack_core.geometry import RotatedBox, size_of
-from structrack_core.imaging.masks import MaskPatch, paste_mask
+from structrack_core.imaging.masks import MaskScores
 from structrack_core.imaging.segmentation import ColourSegmenter
 from structrack_core.motion.camera import CameraShake, Momentum
 from structrack_core.motion.pose import PoseEstimator
@@ -30,17 +31,22 @@ SMALLEST_SIDE = 6  # px; a thinner target is tracked with its surroundings
 RIGID_LEVEL, SWAY = 0.7, math.radians(20)
 
 
-def prepare(options: FusionOptions) -> Start:
-    return partial(FusionLoop, options)
+def prepare(options: FusionOptions) -> NewLoop:
+    start: Callable[[Image, Prompt], Target] = partial(FusionLoop, options)
+    if isinstance(options, FusionMaskOptions):
+        from structrack.families.fusion import mask_loop
+
+        start = mask_loop.prepare(options)
+    return partial(IndependentTargets, start, Workers(options.threads))
 
 
 class FusionLoop:
-    def __init__(self, options: FusionOptions, image: Image, region: Region) -> None:
+    def __init__(self, options: FusionOptions, image: Image, region: Prompt) -> None:
         self._options = options
         self._frame_size = size_of(image)
-        box = region.rotated.at_least(SMALLEST_SIDE)
+        box = region.box.at_least(SMALLEST_SIDE)
         self._box = self._first = self._expected = box
-        self._target_share = region.rotated.share_of(box)
+        self._target_share = region.box.share_of(box)
         self._segmenter = ColourSegmenter(image, box, region.mask)
         self._detector = Detector(options, image, box, self._segmenter)
         layout = self._detector.layout
@@ -52,7 +58,7 @@ class FusionLoop:
         self._peaks: list[Peak] = []
         self.strength = 1.0
 
-    def step(self, image: Image) -> Result:
+    def step(self, image: Image) -> Estimate:
         shake = self._camera.measure(image) if self._camera else np.zeros(2)
         self._expected = self._momentum.predict(self._box, shake)
         peak = self._detector.find(image, self._expected)
@@ -80,7 +86,7 @@ class FusionLoop:
             segment = self._segmenter.update(image, box)
             self._detector.learn(image, box)
             answer = box.blended(segment.fitted, self._options.fit)
-            mask = partial(paste_mask, segment.log_odds, segment.region, self._frame_size)
+            mask = MaskScores.of(segment.log_odds, segment.region)
 
         self._frames += 1
         self._hidden_frames = 0 if visible else self._hidden_frames + 1
@@ -93,6 +99,9 @@ class FusionLoop:
         self._box = box
         # The response falls when the target is hidden; the likeness, when the box has drifted.
         return self._result(answer, min(1.5 * math.sqrt(max(peak.response, 0) * likeness), 1), mask)
+
+    def corrected(self, image: Image, prompt: Prompt) -> Self:
+        return type(self)(self._options, image, prompt)
 
     def internals(self) -> Internals:
         candidates = [peak.box.corners() for peak in self._peaks]
@@ -114,12 +123,10 @@ class FusionLoop:
         largest = max(*self._frame_size, *self._first[2:4])
         return box.resized(*(min(max(side, SMALLEST_SIDE), largest) for side in box[2:4]))
 
-    def _result(
-        self, box: RotatedBox, confidence: float, mask: Callable[[], MaskPatch] | None
-    ) -> Result:
+    def _result(self, box: RotatedBox, confidence: float, mask: MaskScores | None) -> Estimate:
         # A deforming target, whose level is low, seems to sway when only its limbs move.
         turned = box.angle - self._first.angle
         doubt = max(1 - (self._level / RIGID_LEVEL) ** 2, 0) * math.exp(-((turned / SWAY) ** 2))
         box = box.stretched(self._target_share).turned(-doubt * turned)
         visible = self._hidden_frames == 0
-        return Result(box, self._frame_size, confidence, visible, box.ellipse_bounds(), mask)
+        return Estimate(box, confidence, visible, box.ellipse_bounds(), mask)

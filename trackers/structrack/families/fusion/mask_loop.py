@@ -6,17 +6,17 @@ is refused, and a sure mask that `fusion` has drifted from starts it again. The 
 which alone knows the user's target, runs on beside the new one and can take over again.
 """
 
+from collections.abc import Callable
 from functools import partial
+from typing import Self
 
 from structrack.families.fusion.loop import DOUBTFUL_STRENGTH, FusionLoop
+from structrack.families.fusion.options import FusionMaskOptions
 from structrack.families.fusion.outliner import Candidate, Outliner
+from structrack.families.loop import Estimate, Internals, Prompt
 from structrack.models.segmenter import Segmenter
-from structrack.options import FusionMaskOptions
-from structrack.regions import Region
-from structrack.result import Internals, Result
-from structrack.tracker import Start
 from structrack_core.arrays import Image
-from structrack_core.geometry import RotatedBox, overlap, size_of
+from structrack_core.geometry import RotatedBox, overlap
 
 CALM_STRENGTH, CALM_AGREEMENT = 0.7, 0.7
 # How good the segmenter must think a mask is: anywhere; near the target; right on it.
@@ -31,7 +31,7 @@ FIRST_BASE_SHARE, RESTARTED_BASE_SHARE = 0.6, 0.2
 MEMORY_SPACING = 3  # remembered frames between the segmenter's older memories
 
 
-def prepare(options: FusionMaskOptions) -> Start:
+def prepare(options: FusionMaskOptions) -> Callable[[Image, Prompt], "MaskLoop"]:
     segmenter = partial(
         Segmenter,
         options.provider,
@@ -46,13 +46,13 @@ def prepare(options: FusionMaskOptions) -> Start:
 
 class MaskLoop:
     def __init__(
-        self, options: FusionMaskOptions, segmenter: Segmenter, image: Image, region: Region
+        self, options: FusionMaskOptions, segmenter: Segmenter, image: Image, region: Prompt
     ) -> None:
-        self._options, self._kind = options, region.kind
-        self._frame_size = size_of(image)
+        self._options, self._kind = options, "mask" if region.mask else "box"
+        self._segmenter = segmenter
         self._base = self._first_base = FusionLoop(options, image, region)
-        self._anchor = region.rotated  # `fusion`'s box when the last mask was accepted
-        self._last_clear = region.rotated
+        self._anchor = region.box  # `fusion`'s box when the last mask was accepted
+        self._last_clear = region.box
         self._outliner = Outliner(segmenter, image, region)
         self._accepted = self._outliner.first
         self._candidates: list[Candidate] = []
@@ -60,7 +60,7 @@ class MaskLoop:
         self._confidence = self._agreement = 1.0
         self._age = self._refusals = self._appeal_wait = 0
 
-    def step(self, image: Image) -> Result:
+    def step(self, image: Image) -> Estimate:
         if self._to_remember:  # put off from the frame that segmented, which is the slow one
             self._outliner.remember(self._to_remember)
             self._to_remember = None
@@ -78,19 +78,24 @@ class MaskLoop:
         outline = self._accepted.outline.carried(self._anchor, base.rotated)
         share = FIRST_BASE_SHARE if self._base is self._first_base else RESTARTED_BASE_SHARE
         rotated = outline.tight_box().blended(base.rotated, share)
-        box = outline.box_at(0.0).blended(RotatedBox.from_box(base.box), share)
+        box = outline.box_at(0.0).blended(
+            RotatedBox.from_box(base.box or base.rotated.bounds()), share
+        )
         region = self._accepted.region.carried(self._anchor, base.rotated)
-        mask = partial(self._accepted.paste, region, self._frame_size)
+        mask = self._accepted.scores(region)
         if self._confidence > CLEAR:
             self._last_clear = rotated
         visible = self._confidence > (POSSIBLE if base.visible else CLEAR)
-        return Result(rotated, self._frame_size, self._confidence, visible, box.bounds(), mask)
+        return Estimate(rotated, self._confidence, visible, box.bounds(), mask)
+
+    def corrected(self, image: Image, prompt: Prompt) -> Self:
+        return type(self)(self._options, self._segmenter, image, prompt)
 
     def internals(self) -> Internals:
         candidates = [each.outline.tight_box().corners() for each in self._candidates]
         return self._base.internals()._replace(candidates=candidates)
 
-    def _appeal(self, image: Image, base: Result) -> Result:
+    def _appeal(self, image: Image, base: Estimate) -> Estimate:
         """The answer of the first `fusion`, which takes over, if the segmenter sides with it."""
         first = self._first_base.step(image)
         self._appeal_wait -= 1
@@ -105,7 +110,7 @@ class MaskLoop:
         self._outliner.zoom_to(first.rotated)
         return first
 
-    def _guess(self, base: Result) -> Result:
+    def _guess(self, base: Estimate) -> Estimate:
         """The answer without a mask."""
         visible = self._base.strength >= CALM_STRENGTH and base.confidence > CLEAR
         rotated, box = base.rotated, base.box
@@ -116,9 +121,9 @@ class MaskLoop:
             rotated = self._last_clear._replace(cx=cx, cy=cy)
             box = rotated.ellipse_bounds()
         confidence = (self._confidence + visible * base.confidence) / 2
-        return Result(rotated, self._frame_size, confidence, visible, box, lambda: base.mask_patch)
+        return Estimate(rotated, confidence, visible, box, base.segment)
 
-    def _look(self, image: Image, base: Result) -> Result:
+    def _look(self, image: Image, base: Estimate) -> Estimate:
         """Segment, and accept or refuse the best mask. Returns `fusion`'s answer after that."""
         self._age = 0
         base_is_sure = self._base.strength >= CALM_STRENGTH
@@ -149,7 +154,7 @@ class MaskLoop:
         self._outliner.zoom_towards(expected if self._confidence > ANYWHERE else self._last_clear)
         return base
 
-    def _accept(self, image: Image, mask: Candidate, base: Result) -> Result:
+    def _accept(self, image: Image, mask: Candidate, base: Estimate) -> Estimate:
         self._accepted, self._refusals = mask, 0
         if self._confidence > (ANYWHERE if base.visible else CLEAR):
             self._to_remember = mask
@@ -157,7 +162,7 @@ class MaskLoop:
         # A `fusion` that reports the target hidden is searching for it, and must not learn a cover.
         if has_drifted and self._confidence > (LIKELY if base.visible else CLEAR):
             box = mask.outline.tight_box()
-            self._base = FusionLoop(self._options, image, Region("polygon", box, box.bounds()))
-            base = Result(box, self._frame_size)
+            self._base = FusionLoop(self._options, image, Prompt(box))
+            base = Estimate(box, 1.0, True, box.bounds())
         self._anchor = base.rotated
         return base

@@ -6,11 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from structrack.families.loop import Prompt
 from structrack.models.segmenter import Prediction, Segmenter
-from structrack.regions import Region
 from structrack_core.arrays import Array, Image
-from structrack_core.geometry import RotatedBox, Size, overlap, size_of
-from structrack_core.imaging.masks import MaskPatch, crop_mask, fill_box, paste_mask, snap_to_edges
+from structrack_core.geometry import RotatedBox, overlap, size_of
+from structrack_core.imaging.masks import (
+    MaskScores,
+    crop_mask,
+    fill_box,
+    snap_to_edges,
+)
 from structrack_core.imaging.outlines import Outline, find_outline
 from structrack_core.patches import crop
 
@@ -37,15 +42,15 @@ class Candidate(NamedTuple):
         """The overlap of a box with the mask's own at the same angle."""
         return overlap(self.outline.box_at(box.angle), box)
 
-    def paste(self, region: RotatedBox, frame_size: Size) -> MaskPatch:
-        return paste_mask(snap_to_edges(self.logits, self.patch), region, frame_size)
+    def scores(self, region: RotatedBox) -> MaskScores:
+        return MaskScores.of(snap_to_edges(self.logits, self.patch), region)
 
 
 class Outliner:
-    def __init__(self, segmenter: Segmenter, image: Image, given: Region) -> None:
-        self._segmenter, self._is_close = segmenter, given.kind == "mask"
+    def __init__(self, segmenter: Segmenter, image: Image, given: Prompt) -> None:
+        self._segmenter, self._is_close = segmenter, given.mask is not None
         self._frame_size, self._crop_size = size_of(image), (segmenter.size, segmenter.size)
-        self._span = self._wanted_span(given.rotated)
+        self._span = self._wanted_span(given.box)
         self.first = self._start(image, given)
 
     def masks_near(self, image: Image, box: RotatedBox, afresh: bool = False) -> list[Candidate]:
@@ -65,9 +70,9 @@ class Outliner:
         wanted = self._wanted_span(box)
         self._span *= (wanted / self._span) ** np.where(wanted > self._span, GROWTH, SHRINKAGE)
 
-    def _start(self, image: Image, given: Region) -> Candidate:
+    def _start(self, image: Image, given: Prompt) -> Candidate:
         """Teach the segmenter the given mask, or its own that best fits the given box."""
-        box, region = given.rotated, self._region(given.rotated, self._span)
+        box, region = given.box, self._region(given.box, self._span)
         patch = crop(image, region, self._crop_size)
         covered = crop_mask(given.mask or fill_box(box, self._frame_size), region, self._crop_size)
         logits, best = covered - min(0.5, covered.max() - 1e-3), FIRST_MASK_OVERLAP

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from structrack.families.struck.boxes import TRAINING_RADIUS
+from structrack.families.struck.options import DeepStruckOptions
 from structrack.models.backbone import Backbone
-from structrack.options import DeepStruckOptions
 from structrack_core.arrays import Array, Image
 from structrack_core.features.pooled import PooledMaps, unit_rows
 from structrack_core.geometry import RotatedBox

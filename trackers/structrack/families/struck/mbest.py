@@ -1,67 +1,56 @@
-"""MBestStruck's algorithm 2: Struck's loop, with a deep SVM that has the last word."""
+"""MBestStruck's algorithm 2: a second SVM, on deep features, chooses among a few boxes."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
+from structrack.families.struck.boxes import Candidates, Search
 from structrack.families.struck.deep_features import DeepFeatures
-from structrack.families.struck.target import StruckLoop
-from structrack.options import DeepStruckOptions
-from structrack.regions import Region
-from structrack.result import Internals
-from structrack.tracker import Start
+from structrack.families.struck.learner import Learner
+from structrack.families.struck.options import DeepStruckOptions
 from structrack_core.arrays import Array, Image
 from structrack_core.features.hog import DIVERSITY_HOG, hog_features
-from structrack_core.geometry import RotatedBox
 from structrack_core.learners.kernels import Linear
 from structrack_core.learners.svm import StructuredSvm
-from structrack_core.patches import View
 from structrack_core.sampling import m_best
 
 
-def prepare(options: DeepStruckOptions) -> Start:
-    return partial(MBestLoop, options, DeepFeatures(options))
-
-
-class MBestLoop(StruckLoop):
-    """Leaves the decision to a second SVM, which sees only a few boxes, through deep features."""
-
-    def __init__(
-        self, options: DeepStruckOptions, deep: DeepFeatures, image: Image, region: Region
-    ) -> None:
-        self._top_options, self._deep = options, deep
+class DeepChooser:
+    def __init__(self, options: DeepStruckOptions, deep: DeepFeatures) -> None:
+        self._options, self._deep = options, deep
         rng = np.random.default_rng([options.seed, 1])
-        self._top_svm = StructuredSvm(Linear(), options.c, options.budget, rng)
-        self._shortlist = np.empty((0, 4))
-        super().__init__(options, image, region)
+        self.learner = Learner(partial(StructuredSvm, Linear(), options.c, options.budget, rng))
+        self.shortlist = np.empty((0, 4))
 
-    def internals(self) -> Internals:
-        candidates = [RotatedBox.from_box(box).corners() for box in self._shortlist]
-        return super().internals()._replace(candidates=candidates)
-
-    def _decide(self, image: Image, views: list[View], searches: list[Array]) -> Array:
-        options = self._top_options
-        boxes, (scores, unit) = np.vstack(searches), self._scores(views, searches)
+    def choose(
+        self,
+        image: Image,
+        searches: list[Candidates],
+        scores: Array,
+        search: Search,
+        rescore: Callable[[Array], Array],
+    ) -> Array:
+        """The best box, given the first SVM's scores; `rescore` gives those of other boxes."""
+        options, boxes = self._options, np.vstack([each.boxes for each in searches])
         if options.sampling == "local":
-            best = boxes[scores.argmax()]
-            boxes = self._search.local(best, self._step(best), options.m)
-            scores, _ = self._scores([self._view(image, boxes)], [boxes], unit)
+            boxes = search.local(boxes[scores.argmax()], options.m)
+            scores = rescore(boxes)
         else:
-            looks = [
-                hog_features(view.grey, view.to_patch(group), DIVERSITY_HOG)
-                for view, group in zip(views, searches, strict=True)
-            ]
+            looks = [hog_features(each.view.grey, each.in_view, DIVERSITY_HOG) for each in searches]
             picks = m_best(scores, np.vstack(looks), options.m, options.diversity)
             boxes, scores = boxes[picks], scores[picks]
-        self._shortlist = boxes
-
-        centres = [(group[0], view.step) for view, group in zip(views, searches, strict=True)]
-        self._describe = self._deep.in_frame(image, centres)
-        totals = self._top_svm.score(self._describe(boxes)) + options.base_weight * scores
+        self.shortlist = boxes
+        self._look(image, searches)
+        totals = self.learner.score(self._describe(boxes)) + options.base_weight * scores
         return np.asarray(boxes[totals.argmax()])
 
-    def _learn(self, image: Image, boxes: Array, losses: Array) -> None:
-        super()._learn(image, boxes, losses)
-        if self._frames == 1:
-            self._describe = self._deep.in_frame(image, [(self._box, self._step(self._box))])
-        self._top_svm.learn(self._describe(boxes), losses)
+    def learn(self, image: Image, training: Candidates, losses: Array, given: bool) -> None:
+        """Uses the network's pass of `choose`, unless the user gave the box."""
+        if given:
+            self._look(image, [training])
+        self.learner.learn(self._describe(training.boxes), losses, given)
+
+    def _look(self, image: Image, searches: list[Candidates]) -> None:
+        centres = [(each.boxes[0], each.view.step) for each in searches]
+        self._describe = self._deep.in_frame(image, centres)

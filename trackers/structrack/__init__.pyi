@@ -1,0 +1,9 @@
+from .multitracker import MultiTracker as MultiTracker
+from .presets import names as names
+from .regions import RegionError as RegionError
+from .result import Result as Result
+from .server import serve as serve
+from .tracker import Tracker as Tracker
+from .tracker import create as create
+
+__version__: str
