@@ -46,14 +46,3 @@ def read_image(path: str | Path, flags: int = cv2.IMREAD_COLOR) -> Array:
 def write_image(path: Path, image: Array) -> None:
     quality = [cv2.IMWRITE_JPEG_QUALITY, 95] if path.suffix == ".jpg" else []
     path.write_bytes(cv2.imencode(path.suffix, image, quality)[1].tobytes())
-
-
-def read_mask(path: Path) -> Array:
-    """HxW uint8, 1 where the picture is neither black nor transparent."""
-    if path.suffix.lower() in (".jpg", ".jpeg"):  # compression leaves specks round the object
-        grey = read_image(path, cv2.IMREAD_GRAYSCALE)
-        return np.asarray(grey > grey.max() / 2, np.uint8)
-    image = np.atleast_3d(read_image(path, cv2.IMREAD_UNCHANGED))
-    if image.shape[2] == 4 and not image[..., 3].all():
-        return np.asarray(image[..., 3] != 0, np.uint8)
-    return np.asarray(image[..., :3].any(axis=2), np.uint8)

@@ -6,7 +6,7 @@ from pathlib import Path
 from structrack.media.alignment import read_aligned
 from structrack.media.annotations import read_annotations
 from structrack.media.folders import FRAME_FOLDERS
-from structrack.media.images import read_mask
+from structrack.media.formats.masks import read_mask
 from structrack.media.sources import ImageFolder, VideoFile
 from structrack.regions import Region
 from structrack.video.selection import draw_boxes

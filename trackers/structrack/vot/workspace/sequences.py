@@ -9,7 +9,9 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from structrack.media.annotations import format_annotation
+import vot
+
+from structrack.media.annotations import Annotation, format_annotation
 from structrack.vot.datasets.layouts import ONLY_OBJECT, Sequence
 from structrack.vot.workspace.files import as_lines, replace_text
 from structrack.vot.workspace.frames import add_frames
@@ -46,8 +48,14 @@ def check_sequences(sequences: Collection[Sequence], stack: StackFile) -> None:
 
 def _check_sequence(sequence: Sequence, stack: StackFile) -> None:
     objects = [rows for name, rows in sequence.objects.items() if not name.startswith("_")]
-    if any(rows[0] is None for rows in objects):
-        raise ValueError(f"{sequence.name}: a target is absent in the first frame")
+    if start := max(map(_first_seen, objects)):
+        if any(not any(rows) for rows in objects):
+            raise ValueError(f"{sequence.name}: a target is absent in every frame")
+        if vot.__version__.startswith("0.7."):
+            raise ValueError(
+                f"{sequence.name}: a target first appears in frame {start + 1}, which toolkit "
+                f"{vot.__version__} cannot run; install the extra `vots` instead of `vot`"
+            )
     if len(objects) > 1 and not stack.multiobject:
         raise ValueError(f"{sequence.name} has {len(objects)} objects; use the stack multiobject")
     has_gaps = any(len(rows) == 1 or any(row is None for row in rows) for rows in objects)
@@ -56,6 +64,10 @@ def _check_sequence(sequence: Sequence, stack: StackFile) -> None:
             f"{sequence.name} has frames without a target, where a supervised run cannot restart; "
             "use the stack longterm, unsupervised or multistart"
         )
+
+
+def _first_seen(rows: list[Annotation]) -> int:
+    return next((index for index, row in enumerate(rows) if row), len(rows))
 
 
 def add_sequence(folder: Path, sequence: Sequence, stack: StackFile) -> str:
@@ -97,7 +109,12 @@ def _annotation_files(sequence: Sequence, stack: StackFile) -> dict[str, str]:
     files = {}
     for name, rows in sequence.objects.items():
         label = "" if name == ONLY_OBJECT else "_" * (1 + name.startswith("_")) + plain_name(name)
-        lines = (absent if row is None else format_annotation(row) for row in rows)
+        lines = [absent if row is None else format_annotation(row) for row in rows]
+        if not name.startswith(
+            "_"
+        ):  # the toolkit starts an object on its first row that is no code
+            start = _first_seen(rows)
+            lines[:start] = ["0"] * start
         files[f"groundtruth{label}.txt"] = as_lines(lines)
     for tag, flags in sequence.tags.items():
         files[f"{plain_name(tag)}.tag"] = as_lines(map(int, flags))

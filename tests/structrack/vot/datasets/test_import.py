@@ -1,0 +1,131 @@
+"""`structrack workspace --import`, judged by what the toolkit then reads."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from vot.experiment.multistart import find_anchors
+from vot.region import Special
+
+from structrack.vot.workspace.toolkit import load_workspace
+
+TINY = cv2.imencode(".jpg", np.zeros((24, 32, 3), np.uint8))[1].tobytes()
+ROWS = "1,2,3,4\n2,2,3,4\n3,2,3,4\n"
+
+
+def lay_out(folder, pattern, count, files):
+    for name, text in {pattern.format(n + 1): TINY for n in range(count)}.items() | files.items():
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(folder, name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return Path(folder)
+
+
+def plain(folder, rows=ROWS):
+    return lay_out(folder, "{}.jpg", rows.count("\n"), {"groundtruth.txt": rows})
+
+
+def dataset(root="w"):
+    return load_workspace(Path(root)).dataset
+
+
+def lefts(regions):
+    return [None if isinstance(region, Special) else region.x for region in regions]
+
+
+def snapshot(root):
+    return {path: path.read_bytes() for path in Path(root).rglob("*") if path.is_file()}
+
+
+def test_each_layout_is_imported_with_linked_frames(cli):
+    vot = {
+        "groundtruth.txt": ROWS,
+        "sequence": "channels.color=rgb/%08d.jpg\nfps=25\n",
+        "occlusion.tag": "0\n1\n0\n",
+        "anchor.value": "1\n0\n0\n",
+    }
+    got = {
+        "groundtruth.txt": ROWS,
+        "absence.label": "0\n1\n0\n",
+        "cover.label": "8\n1\n8\n",
+        "meta_info.ini": "[METAINFO]\nanno_fps: 10Hz\n",
+    }
+    lasot = {"groundtruth.txt": ROWS, "out_of_view.txt": "0,0,1", "full_occlusion.txt": "0,0,0"}
+    two = {"groundtruth_rect.1.txt": ROWS, "groundtruth_rect.2.txt": "7\t2\t3\t4\r\n" * 3}
+    lay_out("data/vot/ball", "rgb/{:08d}.jpg", 3, vot)
+    lay_out("data/got/GOT-10k_Val_000001", "{:08d}.jpg", 3, got)
+    lay_out("data/got/GOT-10k_Test_000001", "{:08d}.jpg", 3, {"groundtruth.txt": "5,2,3,4\n"})
+    lay_out("data/lasot/cat/cat-1", "img/{:08d}.jpg", 3, lasot)
+    lay_out("data/otb/Jogging", "img/{:04d}.jpg", 3, two)
+    lay_out("data/otb/Human4", "img/{:04d}.jpg", 3, two | {"groundtruth_rect.1.txt": ""})
+    lay_out("data/otb/David", "img/{:04d}.jpg", 770, {"groundtruth_rect.txt": "9,2,3,4\n" * 471})
+    before = snapshot("data")
+
+    assert "8 sequences" in cli("workspace", "w", "--import", "data").succeeded()
+    found = dataset()
+    assert {sequence.name: lefts(sequence.groundtruth()) for sequence in found} == {
+        "ball": [1, 2, 3],
+        "GOT-10k_Val_000001": [1, None, 3],
+        "GOT-10k_Test_000001": [5, None, None],
+        "cat-1": [1, 2, None],
+        "Jogging-1": [1, 2, 3],
+        "Jogging-2": [7, 7, 7],
+        "Human4": [7, 7, 7],
+        "David": [9] * 471,
+    }
+    assert Path(found["David"].frame(0).filename()).samefile("data/otb/David/img/0300.jpg")
+    assert [found[name].metadata("fps") for name in ("ball", "GOT-10k_Val_000001")] == [25, 10]
+    assert [found["ball"].tags(index) for index in range(3)] == [[], ["occlusion"], []]
+    assert find_anchors(found["ball"]) == ([0], [])
+    assert set(found["Jogging-2"].tags(2)) == {"OCC", "DEF", "OPR"}
+    assert snapshot("data") == before
+
+
+def test_a_video_is_imported_with_an_annotation_for_each_object(cli, demo_frames):
+    images = demo_frames()[0][:3]
+    video = cv2.VideoWriter("my clip.avi", cv2.VideoWriter.fourcc(*"MJPG"), 12, (320, 240))
+    for image in images:
+        video.write(image)
+    video.release()
+    Path("a.csv").write_text("x;y;w;h\n1,5;2;3;4\nNaN;NaN;NaN;NaN\n3;2;3;4\n")
+    Path("b.txt").write_text(ROWS + "4,2,3,4\n")
+    arguments = ("workspace", "w", "--import", "my clip.avi", "--annotation", "a.csv")
+    assert "4 rows for 3 frames" in cli(*arguments, "--annotation", "b.txt").failed()
+    Path("b.txt").write_text(ROWS)
+    assert "stack multiobject" in cli(*arguments, "--annotation", "b.txt").failed()
+    assert not Path("w").exists()
+
+    cli(*arguments, "--annotation", "b.txt", "--stack", "multiobject").succeeded()
+    sequence = dataset()["my_clip"]
+    assert (lefts(sequence.object("1")), lefts(sequence.object("2"))) == ([1.5, 0, 3], [1, 2, 3])
+    assert sequence.object("1", 1).is_empty()
+    assert sequence.metadata("fps") == 12
+    assert cv2.absdiff(cv2.imread(sequence.frame(2).filename()), images[2]).mean() < 4
+
+
+def test_anchors_lie_on_visible_frames_and_point_to_the_longer_side(cli):
+    rows = ["nan,nan,nan,nan\n" if 45 < index < 53 else "1,2,3,4\n" for index in range(130)]
+    cli("workspace", "w", "--import", plain("clip", "".join(rows))).succeeded()
+    cli("workspace", "w", "--stack", "multistart").succeeded()
+    assert find_anchors(dataset()["clip"]) == ([0, 53], [100, 129])
+
+
+@pytest.mark.parametrize("name", ["../../out", "<b>é 5%d [1]", "..", "視頻", "a\nb", "list.txt"])
+def test_any_name_becomes_a_plain_folder_inside_the_workspace(cli, tmp_path, name):
+    cli("workspace", "in/w", "--import", plain("é 5% [x]"), "--name", name).succeeded()
+    (sequence,) = dataset("in/w")
+    assert lefts(sequence.groundtruth()) == [1, 2, 3]
+    assert sequence.name.isascii()
+    assert Path(sequence.frame(0).filename()).parents[2] == tmp_path / "in/w/sequences"
+    assert {path.name for path in tmp_path.iterdir()} == {"in", "é 5% [x]"}
+
+
+def test_what_would_stop_a_run_is_refused_before_anything_is_written(cli):
+    plain("gap/a"), plain("gap/b", "1,2,3,4\n0,0,0,0\n"), plain("late", "0,0,0,0\n1,2,3,4\n")
+    plain("twins/train/clip"), plain("twins/test/clip")
+    ended = cli("workspace", "w", "--stack", "supervised", "--import", "gap")
+    assert "b has frames without a target" in ended.failed()
+    assert "first appears in frame 2" in cli("workspace", "w", "--import", "late").failed()
+    assert "two sequences" in cli("workspace", "w", "--import", "twins").failed()
+    assert "--list-stacks" in cli("workspace", "w", "--stack", "vot2051").failed()
+    assert not Path("w").exists()
