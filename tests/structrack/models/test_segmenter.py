@@ -71,15 +71,15 @@ def test_segmenters_share_graphs_but_not_memories(segmenter):
     before = segmenter.predict(scene(1)[0])
     other = Segmenter()
     other.start(scene(1)[0], (10, 10, 40, 40))
-    assert other._graphs is segmenter._graphs
+    assert other._network._graphs is segmenter._network._graphs
     segmenter.predict(scene(2)[0])
     np.testing.assert_array_equal(segmenter.predict(scene(1)[0]).logits, before.logits)
 
 
 def test_a_crop_is_encoded_once_however_often_it_is_prompted(segmenter):
-    graphs = segmenter._graphs
+    graphs = segmenter._network._graphs
     encoder, attention = Mock(wraps=graphs.image_encoder), Mock(wraps=graphs.memory_attention)
-    segmenter._graphs = graphs._replace(image_encoder=encoder, memory_attention=attention)
+    segmenter._network._graphs = graphs._replace(image_encoder=encoder, memory_attention=attention)
     crop = scene(1)[0]
     for prompt in (None, (106, 123), FIRST_BOX):
         segmenter.predict(crop.copy(), prompt)

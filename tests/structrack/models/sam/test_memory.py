@@ -42,3 +42,13 @@ def test_images_are_the_first_the_latest_and_spaced_ones(frames, capacity, spaci
 def test_pointers_are_the_first_and_the_last_fifteen():
     assert contents(3, 4, 4)[1] == [(1, 3), (3, 1), (2, 2)]
     assert contents(40, 4, 4)[1] == [(1, 15), *((41 - age, age) for age in range(1, 16))]
+
+
+def test_the_last_three_pinned_memories_are_kept_like_the_first():
+    bank = MemoryBank(memory(1), 2, 1, IMAGE_AGES, POINTER_AGES)
+    for frame in range(2, 6):
+        bank.pin(memory(frame))
+    for frame in range(6, 40):
+        bank.add(memory(frame))
+    keys, values = bank.tokens()
+    assert keys[0, values[:, 0] > 0, 0].tolist() == [701, 703, 704, 705, 139]

@@ -11,7 +11,8 @@ from skimage import data
 from transformers import Sam2VideoInferenceSession
 
 from structrack.models.runtime import Floats, normalise
-from structrack.models.segmenter import MAX_MEMORIES, Segmenter
+from structrack.models.sam.memory import MAX_MEMORIES
+from structrack.models.segmenter import Segmenter
 
 # The largest mean error of a mask's logits, relative to their spread. transformers rounds its
 # memories to bfloat16, so even float32 is not exact.

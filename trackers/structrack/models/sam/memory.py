@@ -7,6 +7,9 @@ import numpy as np
 
 from structrack.models.runtime import Floats
 
+MAX_MEMORIES = 7  # the model has no encoding for more ages
+MAX_PINNED = 3
+
 
 class Tokens(NamedTuple):
     keys: Floats  # (layers, N, 256), without the encoding of age
@@ -18,6 +21,13 @@ class Memory(NamedTuple):
     pointer: Tokens  # SAM's summary of the object
 
 
+def check_bank_options(capacity: int, spacing: int) -> None:
+    if not 2 <= capacity <= MAX_MEMORIES:
+        raise ValueError(f"memories must be from 2 to {MAX_MEMORIES}, not {capacity}.")
+    if spacing < 1:
+        raise ValueError(f"spacing must be at least 1, not {spacing}.")
+
+
 class MemoryBank:
     """The first frame, the latest one, and every `spacing`-th one before it: `capacity` in all.
 
@@ -27,7 +37,9 @@ class MemoryBank:
     def __init__(
         self, first: Memory, capacity: int, spacing: int, image_ages: Floats, pointer_ages: Floats
     ) -> None:
-        self._first = first
+        check_bank_options(capacity, spacing)
+        self.first = first
+        self._pinned: deque[Memory] = deque(maxlen=MAX_PINNED)
         self._spacing = spacing
         self._image_ages, self._pointer_ages = image_ages, pointer_ages
         self._images: deque[Tokens] = deque(maxlen=capacity - 1)  # latest first
@@ -41,17 +53,22 @@ class MemoryBank:
         self._pointers.appendleft(memory.pointer)
         self._count += 1
 
+    def pin(self, memory: Memory) -> None:
+        """Keep `memory` like the first one, beyond `capacity`, until three newer are pinned."""
+        self._pinned.append(memory)
+
     def tokens(self) -> Tokens:
         """Every token in the bank, with its age encoded in the keys."""
         first_age = min(self._count, len(self._pointer_ages) - 1)  # training saw none older
+        lasting = [self.first, *self._pinned]
         parts = [
-            (self._first.image, self._image_ages[-1]),
+            *((memory.image, self._image_ages[-1]) for memory in lasting),
             *zip(self._images, self._image_ages, strict=False),
-            (self._first.pointer, self._pointer_ages[first_age]),
+            *((memory.pointer, self._pointer_ages[first_age]) for memory in lasting),
             *zip(self._pointers, self._pointer_ages, strict=False),
         ]
         values = np.concatenate([part.values for part, _ in parts])
-        layers, _, width = self._first.image.keys.shape
+        layers, _, width = self.first.image.keys.shape
         keys = np.empty((layers, len(values), width), np.float32)
         start = 0
         for part, age in parts:

@@ -1,0 +1,186 @@
+"""SAM 2.1 as functions of their arguments, so that any targets and threads can share it.
+
+Coordinates are in crop pixels, with (0, 0) at the top left corner of the first pixel.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from structrack.models.runtime import Floats, normalise, resolve_provider
+from structrack.models.sam.graphs import open_graphs
+from structrack.models.sam.memory import Memory, MemoryBank, Tokens
+from structrack.models.sam.store import export_folder
+
+Precision = Literal["int8", "float32"]
+
+PADDING, POINT, TOP_LEFT, BOTTOM_RIGHT = -1, 1, 2, 3  # SAM's labels for prompt points
+# SAM trusts its single-mask output if moving the threshold by the margin barely changes the area.
+STABILITY_MARGIN, STABLE_AREA_RATIO = 0.05, 0.98
+
+
+class Encoding(NamedTuple):
+    """What the network saw in one crop."""
+
+    features: Floats  # stride 16
+    stride8: Floats
+    stride4: Floats
+    conditioned: Floats  # `features` in the light of a target's memory, or of having none
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """K candidate masks for one crop: three, or four after a box prompt."""
+
+    logits: Floats  # (K, height / 4, width / 4), positive on the target
+    ious: Floats  # (K,), the model's estimate of each mask's overlap with the truth
+    object_score: float  # a logit, negative when the model finds the target absent
+    best: int  # the candidate that SAM itself would take
+    pointers: Floats  # (K, 256), SAM's summary of each candidate
+    features: Floats  # the crop's, for `Network.memorise`
+
+    def crop_logits(self, choice: int) -> Floats:
+        """A candidate's logits at the crop's resolution, (height, width)."""
+        return np.asarray(cv2.resize(self.logits[choice], None, fx=4, fy=4), np.float32)
+
+
+class Network:
+    """Runs SAM on uint8 BGR crops (size, size, 3). Each target keeps its own `MemoryBank`.
+
+    `precision` None is int8 on the CPU and float32 elsewhere. `export` is a folder, made for the
+    same `size`, to use in place of the cached one.
+    """
+
+    def __init__(
+        self,
+        provider: str = "cpu",
+        threads: int = 1,
+        size: int = 256,
+        precision: Precision | None = None,
+        export: Path | None = None,
+    ) -> None:
+        provider = resolve_provider(provider)  # fail before a download
+        if size % 32 or not 128 <= size <= 1024:
+            raise ValueError(f"size must be a multiple of 32 from 128 to 1024, not {size}.")
+        if precision is None:
+            precision = "int8" if provider == "CPUExecutionProvider" else "float32"
+        if precision not in ("int8", "float32"):
+            raise ValueError(f"precision must be 'int8' or 'float32', not {precision!r}.")
+        self.size, self.precision = size, precision
+        self.shape = (size, size)  # a crop's (height, width)
+        self._graphs = open_graphs(export or export_folder(size), precision, provider, threads)
+
+    def encode(self, crop: NDArray[np.uint8]) -> Encoding:
+        """The costly step, which does not depend on the target."""
+        shape = (*self.shape, 3)
+        if crop.dtype != np.uint8 or crop.shape != shape:
+            raise ValueError(f"crop must be uint8 {shape}, not {crop.dtype} {crop.shape}.")
+        inputs = {"image": normalise(crop[None])}
+        features, stride8, stride4 = self._graphs.image_encoder.run(None, inputs)
+        return Encoding(features, stride8, stride4, features + self._graphs.no_memory)
+
+    def recall(self, encoding: Encoding, bank: MemoryBank) -> Encoding:
+        """The same crop, seen with a target's memory; `prompt` then finds that target."""
+        keys, values = bank.tokens()
+        inputs = {f"keys{layer}": layer_keys for layer, layer_keys in enumerate(keys)}
+        inputs |= {"features": encoding.features, "values": values}
+        (conditioned,) = self._graphs.memory_attention.run(None, inputs)
+        return encoding._replace(conditioned=conditioned)
+
+    def prompt(self, encoding: Encoding, prompt: ArrayLike | None) -> Prediction:
+        """Segment what a point (x, y) or a box (x, y, w, h) marks. After `recall`, None will do."""
+        points, labels = _prompt_points(prompt)
+        maps = {"stride8": encoding.stride8, "stride4": encoding.stride4}
+        logits, ious, pointers, score = self._graphs.mask_decoder.run(
+            None, maps | {"features": encoding.conditioned, "points": points, "labels": labels}
+        )
+        is_box = TOP_LEFT in labels
+        best = 0 if is_box and _is_stable(logits[0]) else 1 + int(ious[1:].argmax())
+        first = 0 if is_box else 1  # output 0 is trained only on prompts of several points
+        return Prediction(
+            logits[first:],
+            ious[first:],
+            score.item(),
+            best - first,
+            pointers[first:],
+            encoding.features,
+        )
+
+    def predict(
+        self, encoding: Encoding, bank: MemoryBank, prompt: ArrayLike | None = None
+    ) -> Prediction:
+        """Find the bank's target, helped by a point or a box if one is given."""
+        return self.prompt(self.recall(encoding, bank), prompt)
+
+    def memorise(
+        self, prediction: Prediction, choice: int, mask: ArrayLike | None = None
+    ) -> Memory:
+        """A memory of candidate `choice`; `mask`, from 0 to 1 over the crop, replaces its shape."""
+        if mask is None:
+            mask = 0.5 + 0.5 * np.tanh(0.5 * prediction.crop_logits(choice))  # the sigmoid
+        mask = np.asarray(mask, np.float32)
+        if mask.shape != self.shape:
+            raise ValueError(f"mask must have the crop's shape {self.shape}, not {mask.shape}.")
+        pointer = prediction.pointers[choice]
+        inputs = {"features": prediction.features, "mask": mask, "pointer": pointer}
+        keys, values, pointer_keys, pointer_values = self._graphs.memory_encoder.run(None, inputs)
+        return Memory(Tokens(keys, values), Tokens(pointer_keys, pointer_values))
+
+    def introduce(self, encoding: Encoding, target: ArrayLike) -> tuple[Prediction, Memory]:
+        """A memory of what a user marked with a box (x, y, w, h) or a mask of the crop's shape.
+
+        A box is remembered as the prediction's `best` candidate, and a mask exactly as given.
+        """
+        target = np.asarray(target)
+        if target.shape == (4,):
+            prediction = self.prompt(encoding, target)
+            mask = prediction.crop_logits(prediction.best) > 0
+        elif target.shape == self.shape:
+            mask = target > 0
+            if not mask.any():
+                raise ValueError("The target's mask is empty.")
+            prediction = self.prompt(encoding, cv2.boundingRect(mask.view(np.uint8)))
+            prediction = replace(prediction, best=_closest_candidate(prediction, mask))
+        else:
+            height, width = self.shape
+            raise ValueError(
+                f"target must be a box (x, y, w, h) or a {width}x{height} mask, "
+                f"not an array of shape {target.shape}."
+            )
+        return prediction, self.memorise(prediction, prediction.best, mask)
+
+    def new_bank(self, first: Memory, capacity: int = 4, spacing: int = 4) -> MemoryBank:
+        """A target's memory, which starts with `first` and never forgets it."""
+        ages = self._graphs.image_ages, self._graphs.pointer_ages
+        return MemoryBank(first, capacity, spacing, *ages)
+
+
+def _prompt_points(prompt: ArrayLike | None) -> tuple[Floats, NDArray[np.int64]]:
+    """SAM's points (P, 2), which count from the first pixel's centre, and labels (P,)."""
+    values = np.asarray([] if prompt is None else prompt, np.float64)
+    match values.tolist():
+        case [] if prompt is None:
+            points, labels = [(0.0, 0.0)], [PADDING]
+        case [float(x), float(y)] if np.isfinite(values).all():
+            points, labels = [(x - 0.5, y - 0.5)], [POINT]
+        case [float(x), float(y), w, h] if np.isfinite(values).all() and w > 0 and h > 0:
+            points, labels = [(x, y), (x + w - 1, y + h - 1)], [TOP_LEFT, BOTTOM_RIGHT]
+        case _:
+            raise ValueError(
+                f"Expected a point (x, y) or a box (x, y, w, h) with an area, not {prompt!r}."
+            )
+    return np.array([*points, (0, 0)], np.float32), np.array([*labels, PADDING], np.int64)
+
+
+def _is_stable(logits: Floats) -> bool:
+    inner, outer = np.sum(logits > STABILITY_MARGIN), np.sum(logits > -STABILITY_MARGIN)
+    return bool(inner >= STABLE_AREA_RATIO * outer)
+
+
+def _closest_candidate(prediction: Prediction, mask: NDArray[np.bool_]) -> int:
+    candidates = (prediction.crop_logits(choice) > 0 for choice in range(len(prediction.ious)))
+    return int(np.argmax([np.sum(found & mask) / np.sum(found | mask) for found in candidates]))
