@@ -13,7 +13,7 @@ from structrack.video.formats import choose_format, output_paths
 from structrack.video.rendering import draw
 from structrack.video.target import Target
 
-Recorder = Callable[[Frame, list[Result]], None]
+Recorder = Callable[[Frame, list[Result | None]], None]
 
 
 @dataclass
@@ -58,12 +58,13 @@ class Outputs:
                 file.write(form.header)
             tables = [files[path] for path in paths]
 
-            def record(frame: Frame, results: list[Result]) -> None:
+            def record(frame: Frame, results: list[Result | None]) -> None:
                 for table, target, result in zip(tables, targets, results, strict=True):
-                    table.write(form.row(frame.number, target, result))
+                    table.write(form.row(frame, target, result))
                     table.flush()  # a pipe's reader gets each row at once, and a kill loses none
                 if video:
-                    draw(frame.image, targets, results, self.debug)
+                    begun = [each for each, found in zip(targets, results, strict=True) if found]
+                    draw(frame.image, begun, [*filter(None, results)], self.debug)
                     video.write(frame.image)
 
             yield record

@@ -74,8 +74,9 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
 
 def _start(
     trackers: MultiTracker, frame: Frame, regions: list[Region]
-) -> tuple[list[Target], list[Result]]:
-    targets, results = [], []
+) -> tuple[list[Target], list[Result | None]]:
+    targets = []
+    results: list[Result | None] = []
     for number, region in enumerate(regions, start=1):
         try:
             results.append(trackers.add(number, frame.image, region))
