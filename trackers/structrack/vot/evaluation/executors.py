@@ -1,42 +1,47 @@
 """Where jobs run: local processes, or a Dask cluster."""
 
-import multiprocessing
 import os
 import signal
 import threading
+import warnings
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from importlib import import_module
+from multiprocessing.connection import Connection, Pipe, wait
+
+import loky
 
 CONNECT_SECONDS = 10
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that affinity and a container's quota leave to this process."""
+    return int(loky.cpu_count())
 
 
 @contextmanager
 def local_executor(processes: int) -> Iterator[Executor]:
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(processes, initializer=_end_with_parent) as executor:
+    """An error or Ctrl-C in the block ends the workers and the trackers that they started."""
+    lifeline, held = Pipe(duplex=False)
+    pool = loky.ProcessPoolExecutor(processes, initializer=_end_with, initargs=(lifeline,))
+    # loky renews a worker that has grown, as one with a long sequence's masks does. No job is lost.
+    warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while", module="loky")
+    with lifeline, held, pool:
         try:
-            yield executor
+            yield pool
         except BaseException:
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.terminate()
+            pool.shutdown(kill_workers=True)
             raise
 
 
-def _end_with_parent() -> None:
+def _end_with(lifeline: Connection) -> None:
     """A killed evaluation must leave no worker behind; a tracker ends when its pipe closes."""
-    for interruption in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(interruption, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches workers too: no tracebacks
 
     def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        wait([lifeline])  # returns when the evaluation's end of it closes
+        os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
 
