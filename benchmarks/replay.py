@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from structrack.shapes import answer, as_region
 from tqdm import tqdm
 from vot.dataset import load_sequence
 from vot.region import Mask, Polygon, Rectangle, Special, calculate_overlap
 from vot.region.io import write_trajectory
 
 import structrack
-from structrack.shapes import answer, as_region
 from structrack_core.geometry import size_of
 from structrack_core.imaging.masks import MaskPatch
 

@@ -34,10 +34,15 @@ def demo(directory: Path, trackers: tuple[str, ...]) -> None:
 
 def _list_stacks(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
-        from structrack.vot.workspace.stacks import stack_titles
+        from structrack.vot.workspace.stacks import known_stacks
 
         formatter = context.make_formatter()
-        formatter.write_dl(list(stack_titles().items()))
+        formatter.write_dl(
+            [
+                (name, f"CANNOT RUN: it {obstacle}" if obstacle else title)
+                for name, (title, obstacle) in known_stacks().items()
+            ]
+        )
         click.echo(formatter.getvalue(), nl=False)
         context.exit()
 
@@ -143,7 +148,7 @@ def evaluate(
     if settings or sweep:
         values = {key: [value] for key, value in settings.items()}
         values |= {key: [part.strip() for part in text.split(",")] for key, text in sweep.items()}
-        references = register_variants(directory, references, values)
+        references = register_variants(directory, references, values, note)
         note(f"variants: {' '.join(references)}")
     plan = plan_evaluation(directory, references, experiments, sequences, force)
     processes = min(jobs or usable_cores(), max(len(plan.parallel), 1))

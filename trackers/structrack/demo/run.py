@@ -12,7 +12,7 @@ from structrack.vot.analysis.compare import Comparison, compare
 from structrack.vot.datasets.layouts import ONLY_OBJECT, Sequence
 from structrack.vot.evaluation.executors import usable_cores
 from structrack.vot.evaluation.results import RECORDS, require_results
-from structrack.vot.workspace.files import usable_path
+from structrack.vot.workspace.files import PRIVATE, usable_path
 from structrack.vot.workspace.preparation import prepare_workspace
 from structrack.vot.workspace.toolkit import find_trackers, load_workspace, run_vot, toolkit_failure
 
@@ -22,7 +22,9 @@ STACK = Path(__file__).with_name("demo.yaml")
 
 def run_demo(directory: Path, trackers: list[str], note: Callable[[str], None]) -> Comparison:
     root = usable_path(directory)
-    if not (root / "stacks" / STACK.name).exists() and any(root.glob("*")):
+    if not (root / "stacks" / STACK.name).exists() and any(
+        path != root / PRIVATE for path in root.glob("*")
+    ):
         raise ValueError(f"{root} holds other files; give the demo a folder of its own")
     trackers = trackers or list(TRACKERS)
     prepare_workspace(root, str(STACK))  # first, so that an interrupted demo knows its folder
@@ -36,7 +38,7 @@ def run_demo(directory: Path, trackers: list[str], note: Callable[[str], None]) 
         shutil.rmtree(root / RECORDS / found.reference, ignore_errors=True)
         output = run_vot(root, "evaluate", "--", tracker)
         try:
-            require_results(workspace, found, workspace.stack["baseline"])
+            require_results(workspace, found)
         except ValueError:
             raise toolkit_failure(f"evaluate {tracker}", output) from None
         note(f"  {tracker} done")

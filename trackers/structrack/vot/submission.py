@@ -14,13 +14,9 @@ def pack(directory: Path, reference: str) -> Path:
     tracker, *others = find_trackers(workspace, [reference])
     if others:
         raise ValueError(f"an archive holds one tracker, but {reference} names several")
+    require_results(workspace, tracker)
     expected = {"manifest.yml"}
     for experiment in workspace.stack:
-        if changes := require_results(workspace, tracker, experiment):
-            raise ValueError(
-                f"{reference} has changed since its results were stored ({changes}); "
-                "`structrack evaluate` renews them"
-            )
         for sequence in experiment.transform(workspace.dataset):
             files = experiment.scan(tracker, sequence)[1]
             expected |= {f"{experiment.identifier}/{sequence.name}/{file}" for file in files}

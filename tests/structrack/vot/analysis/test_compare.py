@@ -51,7 +51,7 @@ def root(tmp_path_factory, make_clip, make_workspace, short_stack):
             region=lambda _: Region.from_box((100, 100, 40, 40)),
         )
     (folder / "data/b/dark.tag").write_text("0\n" * 4 + "1\n" * 20)
-    (folder / "attributes.txt").write_text("a\tFM\nb\tFM, <script>\n")
+    (folder / "attributes.txt").write_text("a\tFM\nb\tFM, <script>\ntypo FM\n")
     stack = short_stack(folder, "supervised", "unsupervised", "multistart", "longterm")
     root = make_workspace(folder / "w", stack, folder / "data", trackers={"off": "x", "true": "x"})
     workspace = load_workspace(root)
@@ -120,13 +120,34 @@ def test_the_page_links_what_exists_and_keeps_text_as_text(comparison):
 
 def test_new_results_give_new_numbers_and_gaps_are_named(cli, vot, root):
     copy = Path(shutil.copytree(root, "w", symlinks=True)).absolute()
+    shutil.rmtree(copy / ".structrack")
     vot("analysis", "--workspace", copy, "off", env={"VOT_PERSISTENT_CACHE": "true"}).succeeded()
     store(load_workspace(copy), "off", dict.fromkeys(SHIFTS, 0))
-    shutil.rmtree(copy / "results/off/multistart")
+    for experiment in ("multistart", "unsupervised", "longterm"):
+        shutil.rmtree(copy / "results/off" / experiment)
     ended = cli("compare", "off", "--workspace", copy)
     assert re.search(r"^baseline +EAO.*\noff +1\.000 ", ended.succeeded())
-    assert "multistart: left out" in ended.err
-    assert "off has missing or damaged multistart" in cli("compare", "--workspace", copy).failed()
+    assert "multistart: left out, as it has not been run" in ended.err
+
+    printed = cli("compare", "--workspace", copy).succeeded()
+    tables = {table.split()[0]: table for table in printed.split("\n\n")}
+    assert re.search(r"^off +1\.000 .*\ntrue +1\.000 ", tables["baseline"], re.MULTILINE)
+    assert "off is left out: it lacks up-to-date results for a, b, c" in tables["multistart"]
+    reports = [Path(path).read_text() for path in re.findall(r"^Report.*?: (.*)", printed, re.M)]
+    assert sorted("multistart" in report for report in reports) == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("x FM\ny FM\n", "no line"), ("a\nb\n", "no line"), ("a,0,1\nb,1,1\n", "holds flags")],
+)
+def test_an_attribute_file_that_gives_no_attribute_is_an_error(cli, root, text, cause):
+    Path("attributes.txt").write_text(text)
+    assert cause in cli("compare", "--workspace", root, "--attributes", "attributes.txt").failed()
+
+
+def test_a_line_for_no_sequence_is_named(comparison):
+    assert any("typo (no such sequence)" in note for note in comparison.notes)
 
 
 def test_intervals_have_the_width_that_theory_gives():

@@ -1,7 +1,9 @@
 """`structrack evaluate` and `structrack pack`."""
 
-import json
+import contextlib
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -9,6 +11,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 import yaml
 
@@ -136,14 +139,11 @@ def test_changed_options_or_version_renew_results_and_keep_the_old(
     assert outcomes(**one, force=True) == {"baseline/motion": "--force"}
 
 
-def test_a_record_of_the_first_format_stays_readable(outcomes, root):
-    outcomes()
-    path = root / ".structrack/records/fct/baseline/motion.json"
-    record = json.loads(path.read_text())
-    assert record.keys() == {"format", "settings", "finished", "files"}
-    settings = {"tracker": "fct", "version": "0.0.1", "seed": 0}
-    path.write_text(json.dumps(record | {"format": 1, "settings": settings}))
-    assert "version was 0.0.1" in outcomes()["baseline/motion"]
+def test_a_rerun_by_the_stock_toolkit_is_taken_as_it_is(outcomes, root, vot):
+    assert outcomes() == {}
+    shutil.rmtree(root / "results/fct/baseline")
+    vot("evaluate", "--workspace", root, "fct").succeeded()
+    assert outcomes() == {}
 
 
 def test_a_crash_fails_the_command_but_not_the_other_jobs(evaluate, root, scripted):
@@ -165,14 +165,39 @@ def test_a_tracker_that_cannot_start_is_heard(evaluate, root, scripted):
     assert "RuntimeError: no weights" in ended.err
 
 
-def test_a_killed_evaluation_resumes(evaluate, root, scripted):
+STOPS = {
+    "kill": lambda process: process.kill(),
+    "terminate": lambda process: process.terminate(),
+    "Ctrl-C": lambda process: os.killpg(process.pid, signal.SIGINT),
+}
+
+
+@pytest.mark.parametrize("stop", STOPS)
+def test_a_stopped_evaluation_leaves_no_process_and_resumes(evaluate, root, scripted, stop):
     (root / "wait").touch()
     arguments = ["evaluate", *scripted, "--jobs", "1", "--workspace", root]
-    with subprocess.Popen([sys.executable, "-m", "structrack", *arguments]) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "structrack", *arguments],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         while process.poll() is None and not (root / "waiting").exists():
             time.sleep(0.05)
-        process.kill()
+        children = psutil.Process(process.pid).children(recursive=True)
+        STOPS[stop](process)
+        if stop != "kill":
+            assert process.stderr.read().split() == ["structrack:", "interrupted"]
     (root / "wait").unlink()
+    for child in children:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for _ in range(1200):
+                if child.status() == psutil.STATUS_ZOMBIE:
+                    break
+                time.sleep(0.05)
+            else:
+                pytest.fail(f"{child.cmdline()} outlived the evaluation")
     # What the toolkit leaves if the kill comes between two of a run's files.
     (root / "results/still/baseline/scale").mkdir()
     finished = root / "results/still/baseline/motion/motion_001.bin"

@@ -66,10 +66,9 @@ def _frames(
     frames["scored"] = [not region.is_empty() for region in truth]
     if isinstance(experiment, SupervisedExperiment):
         frames["scored"] &= (codes < 0) & (np.convolve(starts, np.ones(BURN_IN))[: len(codes)] == 0)
-    elif frames["scored"][1:].any():
-        regions[0] = truth[0]  # OTB counts the first frame
-    else:  # a test set, whose ground truth is kept secret
-        frames["scored"] = False
+    else:
+        for index in np.flatnonzero(starts):  # OTB counts the frame on which an object is given
+            regions[index] = truth[index]
     frames["overlap"] = calculate_overlaps(regions, truth, sequence.size)
     frames["centre_error"] = centre_errors(regions, truth)
     return frames

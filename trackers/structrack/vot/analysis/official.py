@@ -2,16 +2,13 @@
 
 import json
 import math
-import tempfile
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from vot.analysis import Axes, Measure
 
-from structrack.vot.workspace.config import Config
-from structrack.vot.workspace.stacks import read_stack
 from structrack.vot.workspace.toolkit import run_vot, toolkit_failure
 
 SHORT_NAMES = {
@@ -29,38 +26,34 @@ class OfficialScore(NamedTuple):
 
 
 def run_analysis_and_report(
-    root: Path, trackers: list[Any], experiments: list[Any], name: str
+    part: Any, trackers: list[Any], folder: Path
 ) -> dict[str, list[OfficialScore]]:
-    """Write analysis/NAME.json and reports/NAME/report.html. Returns each experiment's scores."""
-    arguments = ["--name", name, "--", *(tracker.reference for tracker in trackers)]
-    products = {"analysis": f"analysis/{name}.json", "report": f"reports/{name}/report.html"}
-    with _view(Config.read(root), [experiment.identifier for experiment in experiments]) as view:
-        for command, product in products.items():
-            output = run_vot(view, command, *arguments)
-            if not (view / product).is_file():
-                raise toolkit_failure(command, output)
-            (root / product).parent.mkdir(parents=True, exist_ok=True)
-            for file in (view / product).parent.iterdir():
-                file.rename((root / product).with_name(file.name))
-    results = json.loads((root / products["analysis"]).read_bytes())["results"]
+    """Each experiment's scores in an excerpt of a workspace.
+
+    `folder` is the workspace's reports/NAME. Writes report.html there, and analysis/NAME.json. The
+    files of a further excerpt are numbered.
+    """
+    root, earlier = Path(part.directory), len(list(folder.glob("report*.html")))
+    number = f"-{earlier + 1}" * bool(earlier)
+    analysis = folder.parents[1] / "analysis" / f"{folder.name}{number}.json"
+    products = {
+        "analysis": (root / "analysis" / f"{folder.name}.json", analysis),
+        "report": (root / "reports" / folder.name / "report.html", folder / f"report{number}.html"),
+    }
+    arguments = ["--name", folder.name, "--", *(tracker.reference for tracker in trackers)]
+    for command, (made, kept) in products.items():
+        output = run_vot(root, command, *arguments)
+        if not made.is_file():
+            raise toolkit_failure(command, output)
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        for file in made.parent.iterdir():
+            shutil.move(file, kept if file == made else kept.with_name(file.name))
+    results = json.loads(analysis.read_bytes())["results"]
     return {
         experiment.identifier: list(_scores(experiment, results[experiment.identifier]["results"]))
-        for experiment in experiments
+        for experiment in part.stack
+        if experiment.analyses
     }
-
-
-@contextmanager
-def _view(config: Config, experiments: list[str]) -> Iterator[Path]:
-    """The workspace with only these experiments; `vot analysis` insists on all that it sees."""
-    with tempfile.TemporaryDirectory(dir=config.root, prefix=".comparing-") as folder:
-        values = config.values | {
-            "registry": [str(path) for path in config.registries],
-            "sequences": str(config.sequences),
-            "stack": read_stack(config).only(experiments),
-        }
-        Config(Path(folder), values).write()
-        Path(folder, "results").symlink_to(config.root / "results", target_is_directory=True)
-        yield Path(folder)
 
 
 def _scores(experiment: Any, results: list[Any]) -> Iterator[OfficialScore]:

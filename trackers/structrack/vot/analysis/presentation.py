@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 
 from dominate import document, tags, util  # type: ignore[import-untyped]
+from tabulate import tabulate
 
 from structrack.vot.analysis.bootstrap import RESAMPLES, Estimate
 from structrack.vot.analysis.plots import plot_one_pass
@@ -45,11 +46,8 @@ def as_text(section: Section, intervals: bool = True) -> str:
     for name, column in section.scores.columns.items():
         cells = [f"{v} ({span})" if span and intervals else v for v, span in _cells(column)]
         columns.append([name, *cells])
-    widths = [max(map(len, column)) for column in columns]
-    return "\n".join(
-        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        for row in zip(*columns, strict=True)
-    )
+    table = tabulate(zip(*columns, strict=True), tablefmt="plain", disable_numparse=True)
+    return "\n".join([table, *section.notes])
 
 
 def write_json(path: Path, sections: list[Section]) -> None:
@@ -68,7 +66,9 @@ def write_json(path: Path, sections: list[Section]) -> None:
         }
         for section in sections
     }
-    path.write_text(json.dumps({"format": 1, "experiments": experiments}, indent=1) + "\n")
+    coverage = {s.experiment: {"sequences": s.sequences, "notes": s.notes} for s in sections}
+    content = {"format": 1, "experiments": experiments, "coverage": coverage}
+    path.write_text(json.dumps(content, indent=1) + "\n")
 
 
 def write_page(path: Path, title: str, sections: list[Section], notes: list[str]) -> None:
@@ -80,13 +80,15 @@ def write_page(path: Path, title: str, sections: list[Section], notes: list[str]
             f"Under each score is its 95% interval, from {RESAMPLES} resamples of the sequences. "
             "Frames/s counts updates as the toolkit timed them, image decoding included. "
         ):
-            if path.with_name("report.html").exists():
-                tags.a("The toolkit's own report", href="report.html")
+            for report in sorted(path.parent.glob("report*.html"), key=lambda file: file.stem):
+                tags.a(f"The toolkit's own {report.stem}. ", href=report.name)
         for note in notes:
             tags.p(tags.strong(note))
         for number, section in enumerate(sections, start=1):
             tags.h2(f"Experiment: {section.experiment}")
             _add_table(section.scores, section.trackers)
+            for note in section.notes:
+                tags.p(tags.strong(note))
             if section.success:
                 picture = path.with_name(f"one-pass-{number}.png")
                 plot_one_pass(picture, section.trackers, section.success, section.precision)

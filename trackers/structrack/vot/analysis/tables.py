@@ -1,7 +1,7 @@
 """One experiment's tables and curves."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -24,10 +24,12 @@ class Table(NamedTuple):
 class Section:
     experiment: str
     trackers: list[str]
+    sequences: list[str]
     scores: Table
     details: list[Table]
     success: list[Array]  # a curve for each tracker; none unless the experiment is one pass
     precision: list[Array]
+    notes: list[str] = field(default_factory=list)  # such as what the tables leave out
 
 
 class _Column(NamedTuple):
@@ -52,13 +54,16 @@ def build_section(
     sequences: list[Any],
     official: list[OfficialScore],
     attributes: dict[str, set[str]],
+    is_scored: bool,
 ) -> Section:
     columns = _official_columns(
         [OfficialSums(experiment, t, sequences) for t in trackers], official
     )
     runs = [{s.name: frames.read_frames(experiment, t, s) for s in sequences} for t in trackers]
     whole = [list(run.values()) for run in runs]
-    is_plotted = frames.is_one_pass(experiment) and bool(frames.success_curves(whole[0]))
+    is_plotted = (
+        is_scored and frames.is_one_pass(experiment) and bool(frames.success_curves(whole[0]))
+    )
     for measure in [frames.SUCCESS, frames.PRECISION] * is_plotted + [frames.SPEED]:
         columns[measure.name] = _column([measure.of(run) for run in whole])
 
@@ -66,7 +71,7 @@ def build_section(
     if len(trackers) > 1:
         title = f"Difference from {trackers[0].reference}, on the same resamples"
         details.append(Table(title, {k: c.minus(0).estimates() for k, c in columns.items()}))
-    if tagged := attribute_frames(sequences, attributes):
+    if is_scored and (tagged := attribute_frames(sequences, attributes)):
         for measure in frames.attribute_measures(experiment):
             table = Table(f"{measure.name} by attribute (number of sequences)", {})
             for name, flags in tagged.items():
@@ -79,6 +84,7 @@ def build_section(
     return Section(
         experiment.identifier,
         [tracker.reference for tracker in trackers],
+        [sequence.name for sequence in sequences],
         Table("Scores", {name: column.estimates() for name, column in columns.items()}),
         details,
         [np.mean(frames.success_curves(run), axis=0) for run in plotted],

@@ -8,7 +8,14 @@ from typing import Any, Literal, NamedTuple
 from vot.tracker import TrackerException
 
 import structrack
-from structrack.vot.evaluation.results import Settings, StoredResults
+from structrack.vot.evaluation.origins import (
+    Origin,
+    SequenceState,
+    TrackerState,
+    origin_of,
+    sequence_state,
+)
+from structrack.vot.evaluation.results import StoredResults
 from structrack.vot.workspace.toolkit import load_workspace
 
 
@@ -19,7 +26,7 @@ class Job(NamedTuple):
     evaluation: str  # a cluster's workers outlive one evaluation and must then reload the workspace
     version: str
     tracker: str
-    settings: Settings
+    state: TrackerState
     experiment: str
     sequence: str
     force: bool
@@ -39,6 +46,12 @@ def _workspace(directory: Path, evaluation: str) -> Any:
     return load_workspace(directory)
 
 
+@functools.lru_cache(maxsize=16)
+def _sequence_state(directory: Path, sequence: Any) -> SequenceState:
+    """Once for all trackers. Each evaluation has sequence objects of its own."""
+    return sequence_state(directory, sequence)
+
+
 def run_job(job: Job) -> Outcome:
     """Never raises: one broken sequence or tracker should not cost the others their night."""
     try:
@@ -47,10 +60,14 @@ def run_job(job: Job) -> Outcome:
         with _loading:
             workspace = _workspace(job.workspace, job.evaluation)
             tracker, experiment = workspace.registry[job.tracker], workspace.stack[job.experiment]
-            sequences = experiment.transform(workspace.dataset[job.sequence])
-        outcomes = [_complete(job, tracker, experiment, sequence) for sequence in sequences]
+            source = workspace.dataset[job.sequence]
+            sequences = experiment.transform(source)
+        origin = origin_of(job.state, experiment, source, _sequence_state(job.workspace, source))
+        outcomes = [_complete(job, origin, tracker, experiment, sequence) for sequence in sequences]
         return max(outcomes, key=lambda outcome: outcome.status == "ran")
     except TrackerException as error:
+        if "At least one object required" in str(error):  # TraX, to a tracker of several objects
+            return Outcome(job, "failed", "the toolkit needs an object in the first frame")
         output = error.log or ""
         with experiment.log(tracker.identifier) as log:
             log.write(output)
@@ -61,18 +78,19 @@ def run_job(job: Job) -> Outcome:
         return Outcome(job, "failed", f"{type(error).__name__}: {error}")
 
 
-def _complete(job: Job, tracker: Any, experiment: Any, sequence: Any) -> Outcome:
+def _complete(job: Job, origin: Origin, tracker: Any, experiment: Any, sequence: Any) -> Outcome:
     stored = StoredResults(job.workspace, tracker, experiment, sequence)
     with stored.lock():
         forced = "--force" if job.force and stored.checksums() else None
-        reason = forced or stored.changes(job.settings) or stored.damage()
+        reason = forced or stored.fault(origin)
         if reason and stored.folder.exists():
             stored.set_aside()
         runs = not stored.is_complete()
         if runs:
-            stored.record(job.settings, finished=False)
+            stored.record(origin, finished=False)
             experiment.execute(tracker, sequence)
             if not stored.is_complete():
                 raise RuntimeError("the toolkit left the results incomplete")
-        stored.record(job.settings, finished=True)
+        if runs or not stored.is_recorded():
+            stored.record(origin, finished=True)
     return Outcome(job, "ran" if runs else "kept", reason)

@@ -1,40 +1,33 @@
 """Whether stored results can be trusted.
 
 The toolkit takes any file of the right name for a finished run. So each tracker, experiment and
-sequence gets a record, under .structrack/, of the settings behind its files and their checksums.
+sequence gets a record, under .structrack/, of the origin of its files and their checksums.
 """
 
-import hashlib
 import json
+from collections.abc import Mapping
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 from vot.region.io import read_trajectory_binary
 
-from structrack.presets import PRESETS, resolve_options
+from structrack.vot.evaluation.origins import (
+    Origin,
+    TrackerState,
+    checksum,
+    origin_of,
+    sequence_state,
+    tracker_state,
+)
 from structrack.vot.workspace.entries import entry_of
-from structrack.vot.workspace.files import new_dated_path, replace_text
+from structrack.vot.workspace.files import PRIVATE, new_dated_path, replace_text
 
-RECORDS, RECORD_FORMAT = Path(".structrack", "records"), 1
-Settings = dict[str, Any]
-
-
-def settings_of(tracker: Any) -> Settings:
-    """Everything known to shape a tracker's results. Call it before the tracker has been run."""
-    entry = entry_of(tracker)
-    described = tracker.describe()
-    if entry is None:
-        settings = {key: value for key, value in described.items() if key != "label"}
-    else:
-        settings = resolve_options(entry.tracker, entry.options).model_dump(mode="json") | {
-            "tracker": entry.tracker,
-            "version": PRESETS[entry.tracker].revised,
-            "long_term": entry.long_term,
-            "channel": entry.channel,
-            "env": described["env"],
-        }
-    return dict(json.loads(json.dumps(settings)))
+RECORDS, RECORD_FORMAT = PRIVATE / "records", 1
+NOT_RUN = "not run"
+Faults = dict[str, dict[str, str]]  # tracker -> sequence -> why it has no usable results there
 
 
 def results_folder(root: Path, tracker: Any) -> Path:
@@ -59,44 +52,49 @@ class StoredResults:
         return FileLock(self._record.with_suffix(".lock"))
 
     def is_complete(self) -> bool:
-        """Only meaningful when there is no `damage`."""
+        """Only meaningful when there is no `fault`."""
         return bool(self._experiment.scan(self._tracker, self._sequence)[0])
 
-    def damage(self) -> str | None:
-        """Why the files are not what a finished run would have left."""
+    def fault(self, origin: Origin) -> str | None:
+        """Why the files, if there are any, are not what a run from this origin would leave."""
         files = self.checksums()
         record = self._relevant_record(files)
+        stored = max(((self.folder / name).stat().st_mtime for name in files), default=0)
+        changes = origin.changes_since(record, stored) if files else []
+        return "; ".join(changes) or self._damage(files, record)
+
+    def _damage(self, files: dict[str, str], record: dict[str, Any]) -> str | None:
         recorded = record.get("files", {})
         if not record.get("finished", True) and files != recorded:
             return "a run was interrupted"
-        for name, checksum in recorded.items():
-            if files.get(name) != checksum:
+        for name, digest in recorded.items():
+            if files.get(name) != digest:
                 return f"{name} was changed or removed"
-        for name in files.keys() - recorded.keys():  # written by a plain `vot evaluate`
+        for name in sorted(files.keys() - recorded.keys() if "inputs" in record else files):
             if not self._is_whole(self.folder / name):
-                return f"{name} is half-written"
+                return f"{name} is half-written, or of a sequence of another length"
         return None
-
-    def changes(self, settings: Settings) -> str | None:
-        """How these settings differ from those behind the files."""
-        files = self.checksums()
-        old = self._relevant_record(files).get("settings", settings) if files else settings
-        keys = sorted(key for key in old | settings if old.get(key) != settings.get(key))
-        changes = [f"{key} was {old.get(key)}, is {settings.get(key)}" for key in keys]
-        return "; ".join(changes) or None
 
     def checksums(self) -> dict[str, str]:
         files = sorted(path for path in self.folder.glob("[!.]*") if path.is_file())
-        return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+        return {path.name: checksum(path) for path in files}
 
-    def record(self, settings: Settings, finished: bool) -> None:
+    def record(self, origin: Origin, finished: bool) -> None:
         record = {
             "format": RECORD_FORMAT,
-            "settings": settings,
+            "settings": origin.tracker.settings,
+            "experiment": origin.experiment,
+            "inputs": {name: item.digest for name, item in origin.inputs.items()},
             "finished": finished,
             "files": self.checksums(),
         }
         replace_text(self._record, json.dumps(record, indent=1))
+
+    def is_recorded(self) -> bool:
+        """False for finished results of 0.2.0 or of a plain `vot evaluate`."""
+        files = self.checksums()
+        record = self._relevant_record(files)
+        return "inputs" in record and record["files"] == files
 
     def set_aside(self) -> None:
         """Move the files out of the toolkit's sight, to replaced/ beside results/."""
@@ -112,7 +110,15 @@ class StoredResults:
             return {}
         if record.get("format") != RECORD_FORMAT:
             raise ValueError(f"{self._record} is from a later version of structrack")
-        return record if not record["finished"] or record["files"].items() & files.items() else {}
+        if not record["finished"]:
+            return record
+        same = {name for name, _ in record["files"].items() & files.items()}
+        # A plain `vot evaluate --force` may write the same regions again, but never the same times.
+        written = self._record.stat().st_mtime
+        is_rerun = all(
+            (self.folder / name).stat().st_mtime > written for name in files
+        ) and not any(name.endswith("_time.value") for name in same)
+        return record if same and not is_rerun else {}
 
     def _is_whole(self, path: Path) -> bool:
         if path.suffix not in (".bin", ".txt", ".value"):
@@ -138,19 +144,60 @@ class StoredResults:
                 return False
 
 
-def require_results(workspace: Any, tracker: Any, experiment: Any) -> str | None:
-    """Raise unless every sequence has whole results. Returns any change of settings since."""
-    settings = settings_of(tracker)
-    missing, changes = [], None
-    for sequence in experiment.transform(workspace.dataset):
-        stored = StoredResults(Path(workspace.directory), tracker, experiment, sequence)
-        if stored.damage() or not stored.is_complete():
-            missing.append(sequence.name)
-        changes = changes or stored.changes(settings)
-    if missing:
-        shown = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" if missing[3:] else "")
-        raise ValueError(
-            f"{tracker.reference} has missing or damaged {experiment.identifier} results for "
-            f"{shown}; `structrack evaluate` completes them"
-        )
-    return changes
+def survey(workspace: Any, states: Mapping[str, TrackerState]) -> dict[str, Faults]:
+    """For each experiment, where these trackers lack usable results."""
+    root = Path(workspace.directory)
+    faults: dict[str, Faults] = {
+        experiment: {tracker: {} for tracker in states}
+        for experiment in workspace.stack.experiments
+    }
+    for source in workspace.dataset:  # outermost, as the toolkit keeps few sequences loaded
+        state = cache(partial(sequence_state, root, source))  # reads the frames, so only if needed
+        for experiment, tracker in product(workspace.stack, states):
+            for sequence in experiment.transform(source):
+                stored = StoredResults(root, workspace.registry[tracker], experiment, sequence)
+                fault = NOT_RUN
+                if any(stored.folder.glob("[!.]*")):
+                    fault = _checked(
+                        stored, origin_of(states[tracker], experiment, source, state())
+                    )
+                if fault:
+                    faults[experiment.identifier][tracker][source.name] = fault
+    return faults
+
+
+def _checked(stored: StoredResults, origin: Origin) -> str:
+    if fault := stored.fault(origin):
+        return fault
+    if not stored.is_complete():
+        return "incomplete"
+    if not stored.is_recorded():  # so that any change from now on is noticed
+        with stored.lock():
+            if not stored.is_recorded():
+                stored.record(origin, finished=True)
+    return ""
+
+
+def require_results(workspace: Any, tracker: Any) -> None:
+    """Raise unless all of the tracker's results are whole and up to date."""
+    name = tracker.reference
+    for experiment, faults in survey(workspace, {name: tracker_state(tracker)}).items():
+        if faults[name]:
+            raise ValueError(
+                f"{name} lacks up-to-date {experiment} results for "
+                f"{with_reasons(faults[name])}; `structrack evaluate` makes them"
+            )
+
+
+def with_reasons(reasons: Mapping[str, str], most: int | None = 3) -> str:
+    """Such as `a, b, c and 4 more (not run); h (the frames changed)`."""
+    groups = []
+    for reason in dict.fromkeys(reasons.values()):
+        names = [name for name in reasons if reasons[name] == reason]
+        groups.append(f"{_some(names, most, ', ')} ({reason})")
+    return _some(groups, most, "; ")
+
+
+def _some(items: list[str], most: int | None, separator: str) -> str:
+    more = len(items) - len(items[:most])
+    return separator.join(items[:most]) + f" and {more} more" * bool(more)

@@ -2,12 +2,16 @@
 
 import os
 import time
-from collections.abc import Iterable
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock, Timeout
 
+PRIVATE = Path(".structrack")  # in a workspace: what we keep beside the toolkit's files
 # The toolkit puts the workspace's path into format strings, glob patterns and Python code.
 UNUSABLE_IN_PATH = "%['\"" + ("" if os.name == "nt" else "\\")
 
@@ -38,9 +42,24 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def replace_text(path: Path, text: str) -> None:
     """Write the whole file or, if interrupted, leave the old one."""
     target = path.resolve()
-    partial = target.with_name(f".{target.name}.{os.getpid()}")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".partial-{uuid.uuid4().hex}")
     partial.write_text(text, encoding="utf-8", errors="surrogateescape", newline="")
     partial.replace(target)
+
+
+@contextmanager
+def changing(root: Path, note: Callable[[str], None]) -> Iterator[None]:
+    """One process at a time changes a workspace. The system frees the lock of a killed one."""
+    (root / PRIVATE).mkdir(parents=True, exist_ok=True)
+    lock = FileLock(root / PRIVATE / "workspace.lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        note(f"waiting for another command that is changing {root}")
+        held = lock.acquire()
+    with held:
+        yield
 
 
 def new_dated_path(folder: Path) -> Path:

@@ -10,11 +10,13 @@ from typing import Any
 from vot.workspace import Workspace
 
 from structrack.vot.workspace.config import Config
+from structrack.vot.workspace.stacks import read_stack
 
 
 def load_workspace(directory: Path) -> Any:
     """The toolkit's view of a workspace. Never starts a download."""
     config = Config.read(directory)
+    read_stack(config)  # says so if only the other toolkit has it
     listing = config.sequences / "list.txt"
     if not listing.is_file():
         raise ValueError(

@@ -1,6 +1,5 @@
 """Experiment stacks: the toolkit's shipped ones, and the local ones that lie beside this file."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,20 @@ import yaml
 from vot.stack import Stack, list_integrated_stacks, resolve_stack
 
 from structrack.vot.workspace.config import Config
-from structrack.vot.workspace.files import read_yaml
+from structrack.vot.workspace.files import read_yaml, replace_text
+from structrack.vot.workspace.versions import EXTRA, needs
 
 LOCAL_STACKS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
 DEFAULT_STACK = "unsupervised"  # the only protocol that suits any annotation
 LONG_TERM_ANALYSES = {"average_tpr", "pr_curve", "pr_curves", "f_curve", "longterm_ar"}
+NEEDS_TEXT = "starts trackers from text, which ours do not take"
+NEEDS_POINTS = "asks for tracks of points, which our trackers do not give"
+VOTS_ONLY_STACKS = {  # what toolkit 0.7.4 does not ship, and the obstacle there
+    "davis2017val": needs("vots"),
+    "vots2026/main": needs("vots"),
+    "vots2026/point": NEEDS_POINTS,
+    "vots2026/referral": NEEDS_TEXT,
+}
 
 
 @dataclass(frozen=True)
@@ -42,43 +50,71 @@ class StackFile:
     @property
     def long_term(self) -> bool:
         """Whether a tracker gains by reporting absence."""
-        analyses = {
-            analysis["type"]
-            for experiment in self.experiments.values()
-            for analysis in experiment.get("analyses") or ()
-        }
-        return (self.multiobject or bool(analyses & LONG_TERM_ANALYSES)) and not self.short_term
+        scores_absence = self.multiobject or bool(self.analyses & LONG_TERM_ANALYSES)
+        return scores_absence and not self.short_term
+
+    @property
+    def analyses(self) -> set[str]:
+        lists = (experiment.get("analyses") or () for experiment in self.experiments.values())
+        return {analysis["type"] for analyses in lists for analysis in analyses}
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the installed toolkit, or our trackers, cannot run it."""
+        if self.has("referral"):
+            return NEEDS_TEXT
+        if any(analysis.startswith("vot.analysis.point.") for analysis in self.analyses):
+            return NEEDS_POINTS
+        is_realtime = any("realtime" in experiment for experiment in self.experiments.values())
+        if EXTRA == "vots" and (self.short_term or is_realtime):
+            return f"has restarts, anchors or real time, and so {needs('vot')}"
+        return None
 
     def only(self, names: list[str]) -> dict[str, Any]:
         return self.content | {"experiments": {name: self.experiments[name] for name in names}}
 
 
-def stack_titles() -> dict[str, str]:
-    local = {name: read_yaml(path)["title"] for name, path in LOCAL_STACKS.items()}
-    return local | dict(sorted(list_integrated_stacks().items()))
+def known_stacks() -> dict[str, tuple[str, str | None]]:
+    """Each stack's title and any obstacle, also for those that only the other toolkit ships."""
+    shipped = {name.replace("\\", "/"): resolve_stack(name) for name in list_integrated_stacks()}
+    stacks = {
+        name: (stack.content.get("title", ""), stack.obstacle)
+        for name, path in (LOCAL_STACKS | dict(sorted(shipped.items()))).items()
+        for stack in [StackFile(read_yaml(Path(path)))]
+    }
+    return stacks | {
+        name: ("", why) for name, why in VOTS_ONLY_STACKS.items() if name not in stacks
+    }
+
+
+def _resolved(name: str, folder: Path) -> Path | None:
+    path = resolve_stack(name, str(folder))
+    if path is None and name in VOTS_ONLY_STACKS:
+        raise ValueError(f"the stack {name} {VOTS_ONLY_STACKS[name]}")
+    return Path(path) if path else None
 
 
 def read_stack(config: Config) -> StackFile:
     stack = config.values["stack"]
     if isinstance(stack, dict):
         return StackFile(stack)
-    path = resolve_stack(stack, str(config.root))
+    path = _resolved(stack, config.root)
     if path is None:
         raise ValueError(f"{config.root / 'config.yaml'} names a missing stack, {stack}")
-    return StackFile(read_yaml(Path(path)))
+    return StackFile(read_yaml(path))
 
 
 def find_stack(name: str) -> Path:
     """The file of a local stack, a shipped one or the user's own."""
-    path = LOCAL_STACKS.get(name) or resolve_stack(name, ".")
+    path = LOCAL_STACKS.get(name) or _resolved(name, Path())
     if path is None:
         raise ValueError(f"unknown stack {name!r}; `structrack workspace --list-stacks` names them")
-    content = read_yaml(Path(path))
+    content = read_yaml(path)
     try:
         Stack(**content)
     except Exception as error:  # the toolkit's loaders raise anything
         raise ValueError(f"{path} is not a valid stack: {error!r}") from error
-    return Path(path)
+    return path
 
 
 def stack_reference(name: str) -> tuple[str, str | None]:
@@ -100,7 +136,6 @@ def stack_reference(name: str) -> tuple[str, str | None]:
 
 
 def copy_local_stacks(root: Path) -> None:
-    (root / "stacks").mkdir(exist_ok=True)
     for path in LOCAL_STACKS.values():
         if not (root / "stacks" / path.name).exists():
-            shutil.copyfile(path, root / "stacks" / path.name)
+            replace_text(root / "stacks" / path.name, path.read_text(encoding="utf-8"))

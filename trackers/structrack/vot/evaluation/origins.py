@@ -1,0 +1,192 @@
+"""All that shapes a result: the tracker, its options, the experiment, frames and ground truth."""
+
+import hashlib
+import json
+import re
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from structrack.presets import PRESETS, Preset, resolve_options
+from structrack.vot.evaluation.tracker_code import Code, tracker_code
+from structrack.vot.workspace.entries import Entry, entry_of
+from structrack.vot.workspace.files import PRIVATE, replace_text
+
+FIRST_REVISION = Preset._field_defaults["revised"]
+CLOCK_STEP = 2  # seconds; the coarsest of any file system's time stamps
+NOT_IN_A_RUN = ["analyses", "repetitions", "early_stop"]  # these score runs, or add more of them
+Settings = dict[str, Any]
+
+
+class Input(NamedTuple):
+    digest: str
+    modified: float = 0  # the latest time stamp of the files behind it
+
+
+class TrackerState(NamedTuple):
+    settings: Settings
+    files: dict[str, Input]  # its code, or the model that an option names
+
+
+class SequenceState(NamedTuple):
+    inputs: dict[str, Input]
+    imported: float  # when it was put into the workspace, or the workspace was copied
+
+
+class Origin(NamedTuple):
+    tracker: TrackerState
+    experiment: Settings
+    sequence: SequenceState
+
+    @property
+    def inputs(self) -> dict[str, Input]:
+        return self.tracker.files | self.sequence.inputs
+
+    def changes_since(self, record: Mapping[str, Any], stored: float) -> list[str]:
+        """How this differs from the recorded origin of results, which were written at `stored`.
+
+        0.2.0 recorded only settings, and a plain `vot evaluate` records nothing. Time stamps then
+        stand in for digests, unless copying has renewed them all.
+        """
+        settings, experiment = self.tracker.settings, self.experiment
+        old_settings = _carried_over(record.get("settings", settings), settings)
+        changes = _differences(old_settings, settings)
+        changes += _differences(
+            record.get("experiment", experiment), experiment, "the experiment's "
+        )
+        digests = record.get("inputs", {})
+        for name, (digest, modified) in self.inputs.items():
+            is_newer = self.sequence.imported < stored < modified
+            if digests[name] != digest if name in digests else is_newer:
+                changes.append(f"{name} changed")
+        return changes
+
+
+def _differences(old: Settings, new: Settings, prefix: str = "") -> list[str]:
+    keys = [key for key in sorted(old | new) if old.get(key) != new.get(key)]
+    if decisive := [key for key in keys if key in ("tracker", "type")]:
+        keys = decisive  # the rest then differs as a matter of course
+    return [f"{prefix}{key} was {old.get(key)}, is {new.get(key)}" for key in keys]
+
+
+def _carried_over(old: Settings, new: Settings) -> Settings:
+    """Options come and go with versions. Where that changes a preset's results, `revised` says."""
+    if "command" in new or old.get("tracker") != new["tracker"]:
+        return old
+    defaults = PRESETS[new["tracker"]].options.model_dump(mode="json")
+    return {key: old.get(key, defaults.get(key)) for key in new}
+
+
+def tracker_state(tracker: Any) -> TrackerState:
+    """Call it before the tracker has been run, since the toolkit then adds to its entry."""
+    entry, described = entry_of(tracker), tracker.describe()
+    try:
+        settings, files = _preset(entry, described) if entry else _own_tracker(tracker, described)
+    except ValueError as error:
+        raise ValueError(
+            f"the entry [{tracker.identifier}] in {Path(tracker.source).name} cannot be used "
+            f"until you correct it: {error}"
+        ) from None
+    inputs = {name: Input(_file_digest(paths), _modified(paths)) for name, paths in files.items()}
+    return TrackerState(_plain(settings), inputs)
+
+
+def _preset(entry: Entry, described: Settings) -> tuple[Settings, Code]:
+    options = resolve_options(entry.tracker, entry.options)
+    settings = options.model_dump(mode="json") | {
+        "tracker": entry.tracker,
+        "version": PRESETS[entry.tracker].revised,
+        "long_term": entry.long_term,
+        "channel": entry.channel,
+        "env": described["env"],
+    }
+    paths = [value for _, value in options if isinstance(value, Path) and value.is_file()]
+    return settings, {path.name: [path] for path in paths}
+
+
+def _own_tracker(tracker: Any, described: Settings) -> tuple[Settings, Code]:
+    settings = {key: value for key, value in described.items() if key != "label"}
+    code = tracker_code(tracker)
+    # It may serve or wrap a preset, as `structrack serve fusion` does, and then changes with it.
+    sources = (paths[0].read_text("latin-1") for name, paths in code.items() if name[-3:] == ".py")
+    for text in (described["command"], *sources):
+        for name in PRESETS.keys() & re.findall(r"[\w-]+", text) if "structrack" in text else ():
+            if PRESETS[name].revised != FIRST_REVISION:
+                settings[f"the version of {name}"] = PRESETS[name].revised
+    return settings, code
+
+
+def sequence_state(root: Path, sequence: Any) -> SequenceState:
+    frames = [
+        Path(channel.filename(index))
+        for channel in map(sequence.channel, sorted(sequence.channels()))
+        for index in range(len(channel))
+    ]
+    rows = (
+        str(item) for name in sorted(sequence.objects()) for item in (name, *sequence.object(name))
+    )
+    folder = Path(sequence.metadata("root", frames[0].parent))
+    inputs = {
+        "the frames": _frames(frames, root / PRIVATE / "frames" / f"{sequence.name}.json"),
+        "the ground truth": Input(_digest(rows), _modified(folder.glob("groundtruth*.txt"))),
+    }
+    return SequenceState(inputs, _modified(folder.glob("sequence")))
+
+
+def origin_of(
+    tracker: TrackerState, experiment: Any, sequence: Any, state: SequenceState
+) -> Origin:
+    """`sequence` is as the workspace has it, before the experiment transforms it."""
+    settings = experiment.dump(ignore=NOT_IN_A_RUN)
+    settings["type"] = type(experiment).__name__.removesuffix("Experiment").lower()
+    if experiment.realtime is not None:
+        settings["frame rate"] = sequence.metadata("fps")
+    indices, inputs = range(len(sequence)), dict(state.inputs)
+    if anchor := settings.get("anchor"):
+        inputs["the anchors"] = Input(_digest(sequence.values(i).get(anchor, 0) for i in indices))
+    if skipped := set(settings.get("skip_tags", ())):
+        inputs["the tags"] = Input(_digest(skipped.isdisjoint(sequence.tags(i)) for i in indices))
+    return Origin(tracker, _plain(settings), state._replace(inputs=inputs))
+
+
+def _frames(files: list[Path], memo: Path) -> Input:
+    """Reads the files only if the file system says that one was touched since they were last read.
+
+    No program can set a file's change time, so an edit that keeps its size and date shows too.
+    """
+    began, stats = time.time(), [file.stat() for file in files]
+    stamp = _digest((s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats)
+    modified = max(stat.st_mtime for stat in stats)
+    with suppress(FileNotFoundError, KeyError, ValueError):
+        return Input(json.loads(memo.read_bytes())[stamp], modified)
+    digest = _file_digest(files)
+    if max(stat.st_ctime for stat in stats) < began - CLOCK_STEP:  # or a new edit might not show
+        replace_text(memo, json.dumps({stamp: digest}))
+    return Input(digest, modified)
+
+
+def _digest(items: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for item in items:
+        digest.update(f"{item}\n".encode(errors="surrogateescape"))
+    return digest.hexdigest()
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _file_digest(files: list[Path]) -> str:
+    return _digest(map(checksum, files))
+
+
+def _modified(files: Iterable[Path]) -> float:
+    return max((file.stat().st_mtime for file in files), default=0)
+
+
+def _plain(settings: Settings) -> Settings:
+    """As they will come back from a record."""
+    return dict(json.loads(json.dumps(settings)))
