@@ -39,14 +39,14 @@ def test_a_bad_region_names_its_cause_and_ends_the_old_run(region, cause):
 
 
 @pytest.mark.parametrize(
-    "image", [None, IMAGE / 255, IMAGE.astype(np.uint16), IMAGE[..., :2], IMAGE[:0], "frame.jpg"]
+    "image", [None, IMAGE * 1j, IMAGE > 0, IMAGE[..., :2], IMAGE[:0], "frame.jpg"]
 )
 def test_a_bad_image_is_told_what_is_accepted(image):
     tracker = structrack.create("fct")
     tracker.init(IMAGE, (10, 10, 20, 20))
-    with pytest.raises(ValueError, match="an image is a uint8 array"):
+    with pytest.raises(ValueError, match="an image is an array of"):
         tracker.update(image)
-    with pytest.raises(ValueError, match="an image is a uint8 array"):
+    with pytest.raises(ValueError, match="an image is an array of"):
         tracker.init(image, (10, 10, 20, 20))
 
 

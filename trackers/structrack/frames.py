@@ -1,4 +1,4 @@
-"""Checks the images that a tracker is given."""
+"""Checks the images that a tracker is given, and brings them to 8 bits."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from structrack_core.arrays import Image
 from structrack_core.geometry import Size, size_of
+from structrack_core.imaging.levels import Stretch
 
 
 class Footage:
@@ -13,25 +14,27 @@ class Footage:
 
     def __init__(self, first: Any) -> None:
         self.size = _checked_size(first)
+        self._stretch = Stretch(np.asarray(first))
 
     def take(self, image: Any) -> Image:
-        """The image as the families read it."""
+        """The image as the families read it. Changes no state, so a refused call leaves none."""
         size = _checked_size(image)
         if size != self.size:
             change = "the frame size changed from {}x{} to {}x{}".format(*self.size, *size)
             raise ValueError(f"{change}; start the targets again")
-        return np.asarray(image)
+        return self._stretch(np.asarray(image))
 
 
 def _checked_size(image: Any) -> Size:
     if not isinstance(image, np.ndarray):
         found = "None" if image is None else type(image).__name__
-    elif image.dtype != np.uint8:
+    elif image.dtype.kind not in "uif":
         found = f"{image.dtype} values"
     elif image.size == 0 or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)):
         found = f"shape {image.shape}"
     else:
         return size_of(image)
     raise ValueError(
-        f"an image is a uint8 array: HxW or HxWx1 grey, HxWx3 BGR or HxWx4 BGRA; got {found}"
+        "an image is an array of integers or floats: HxW or HxWx1 grey, HxWx3 BGR or HxWx4 BGRA; "
+        f"got {found}"
     )
