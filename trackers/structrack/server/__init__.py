@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from structrack.media import CHANNELS
-from structrack.media.allocator import reuse_frame_memory
 from structrack.media.images import read_image
 from structrack.multitracker import MultiTracker
 from structrack.server.binding import from_trax, trax
 from structrack.server.connection import Connection, connect
 from structrack.server.objects import Objects
+from structrack.server.opencv_trackers import is_opencv
 from structrack.server.own_trackers import OwnTrackers, Trackable
 from structrack.server.streams import protected_streams
 
@@ -37,8 +37,9 @@ def serve(
     if ready_made and options:
         raise ValueError(f"a ready-made tracker takes no options, got {', '.join(options)}")
     given: Any = tracker
+    if not ready_made and is_opencv(given) and hasattr(given, "create"):
+        given = given.create  # calling the class itself gives an object that crashes
 
-    reuse_frame_memory()
     with protected_streams() as log:
         trackers: MultiTracker | OwnTrackers
         if isinstance(tracker, str):
@@ -46,8 +47,9 @@ def serve(
             trackers.warm_up()  # before the handshake, where the toolkit counts no time
         else:
             trackers = OwnTrackers((lambda: given) if ready_made else partial(given, **options))
-        gc.freeze()  # a full collection of numba's objects would stall some frame
+        gc.collect()  # now, or else a pass over all that was loaded would stall some frame
         connection = connect(channel, multiobject=not ready_made)
+        reason = "the tracker stopped"
         try:
             _answer_requests(connection, channel, Objects(trackers, long_term))
         except (trax.TraxException, BrokenPipeError):
@@ -57,8 +59,9 @@ def serve(
             if log:
                 traceback.print_exc()
                 reason += f" (traceback in {log})"
-            connection.quit(reason)
             raise
+        finally:
+            connection.quit(reason)
 
 
 def _answer_requests(connection: Connection, channel: str, objects: Objects) -> None:

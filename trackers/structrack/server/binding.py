@@ -9,10 +9,16 @@ try:
     import trax
     from trax.server import Server  # noqa: F401 (Google's `trax` has no such module)
 except Exception as error:  # importing the wrong `trax` can fail in any way
-    raise ImportError(
-        "TraX needs the package vot-trax, which Google's unrelated 'trax' overwrites: "
+    advice = (
+        "which Google's unrelated 'trax' overwrites: "
         "pip uninstall -y trax && pip install --force-reinstall --no-deps vot-trax"
-    ) from error
+    )
+    if isinstance(error, ModuleNotFoundError) and error.name == "trax":
+        advice = (
+            "which is not installed: pip install vot-trax "
+            "(on macOS and ARM Linux, that needs CMake and a C++ compiler)"
+        )
+    raise ImportError(f"TraX needs the package vot-trax, {advice}") from error
 
 __all__ = ["ABSENT_BOX", "from_trax", "to_trax", "trax"]
 

@@ -3,6 +3,7 @@
 import os
 import select
 import time
+from contextlib import suppress
 from typing import Any
 
 from structrack.regions import Region
@@ -32,7 +33,9 @@ class Connection:
         self._server.status([(to_trax(region), {"confidence": p}) for region, p in replies])
 
     def quit(self, reason: str) -> None:
-        self._server.quit(reason=ascii(reason)[1:-1])
+        """Tells the client why, unless it has ended the session. Nothing is written later."""
+        with suppress(trax.TraxException):
+            self._server.quit(reason=ascii(reason)[1:-1])
 
 
 class PipeConnection(Connection):
@@ -56,6 +59,11 @@ class PipeConnection(Connection):
             message = f"@@TRAX:state {_text(region)} confidence={confidence:.4g}\n"
             self._replies.write(message.encode())
         self._replies.flush()
+
+    def quit(self, reason: str) -> None:
+        with suppress(BrokenPipeError):
+            self._replies.close()
+        super().quit(reason)
 
 
 def connect(channel: str, multiobject: bool) -> Connection:

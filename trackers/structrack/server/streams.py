@@ -25,7 +25,9 @@ def protected_streams() -> Iterator[Path | None]:
             file=sys.stderr,
         )
     stdout, stderr = os.dup(STDOUT), os.dup(STDERR)
-    os.environ.setdefault("TRAX_OUT", str(stdout))
+    is_ours = "TRAX_OUT" not in os.environ
+    if is_ours:
+        os.environ["TRAX_OUT"] = _as_trax_reads(stdout)
     log = None
     if os.path.sameopenfile(stdout, stderr) and not os.isatty(stderr):
         descriptor, name = tempfile.mkstemp(prefix="structrack-", suffix=".log")
@@ -34,7 +36,9 @@ def protected_streams() -> Iterator[Path | None]:
         os.dup2(descriptor, STDERR)
         os.close(descriptor)
     os.dup2(STDERR, STDOUT)
-    faulthandler.enable(STDERR)
+    reports_crashes = faulthandler.is_enabled()
+    if not reports_crashes:
+        faulthandler.enable(STDERR)
     try:
         yield log
     finally:
@@ -42,5 +46,20 @@ def protected_streams() -> Iterator[Path | None]:
         sys.stderr.flush()
         os.dup2(stdout, STDOUT)
         os.dup2(stderr, STDERR)
+        os.close(stdout)
+        os.close(stderr)
+        if is_ours:
+            del os.environ["TRAX_OUT"]
+        if not reports_crashes:
+            faulthandler.disable()
         if log and log.exists() and log.stat().st_size == 0:
             log.unlink()
+
+
+def _as_trax_reads(descriptor: int) -> str:
+    """On Windows, libtrax wants the system's own handle, in hexadecimal."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        return f"{msvcrt.get_osfhandle(descriptor):x}"
+    return str(descriptor)
