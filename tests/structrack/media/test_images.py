@@ -12,7 +12,7 @@ PICTURE = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
 @pytest.mark.parametrize("name", ["é 100%d.png", "a.tif", "a.ppm"])
 def test_16_bit_files_are_read_at_any_path(tmp_path, name):
     write_image(tmp_path / name, PICTURE.astype(np.uint16) * 257)
-    assert np.array_equal(read_image(tmp_path / name), PICTURE)
+    assert np.array_equal(read_image(tmp_path / name), PICTURE.astype(np.uint16) * 257)
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".bmp", ".tif", ".webp"])

@@ -3,6 +3,7 @@
 Command modules import their work inside the command, so that `--help` loads only click.
 """
 
+import logging
 import os
 import re
 import signal
@@ -26,9 +27,9 @@ for command in (*trackers.COMMANDS, track.track, *workflow.COMMANDS):
 
 def main() -> None:
     """Run a command. A failure is one line on stderr, or a traceback with STRUCTRACK_DEBUG=1."""
-    # OpenCV and FFmpeg would print their own versions of the errors that we report.
+    # OpenCV and tifffile would print their own versions of the errors that we report.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    logging.getLogger("tifffile").disabled = True
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # close files as Ctrl-C does
     try:
         sys.exit(commands.main(prog_name="structrack", standalone_mode=False))

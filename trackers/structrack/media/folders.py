@@ -2,16 +2,31 @@
 
 import itertools
 import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+from natsort import natsort_keygen, ns
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
 FRAME_FOLDERS = ("color", "img")  # where VOT, OTB and LaSOT keep a sequence's frames
+NUMBER = re.compile(r"([0-9]+)(?:\.([0-9]+))?")
+
+_natural = natsort_keygen(alg=ns.IGNORECASE)
 
 
-def natural_order(path: Path) -> list[str | int]:
+def natural_order(path: Path) -> Any:
     """A sort key that puts 2.jpg before 10.jpg."""
-    parts = re.split(r"([0-9]+)", path.stem.lower())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    return _natural(path.stem)
+
+
+def _frame_order(frames: list[Path]) -> Callable[[Path], Any]:
+    """Puts 1.25 before 1.5, unless a name such as 1.10 shows that the second part is a count."""
+    fractions = {found[1] for frame in frames for found in NUMBER.findall(frame.stem)}
+    if fractions <= {""} or any(len(digits) > 1 and digits[-1] == "0" for digits in fractions):
+        return natural_order
+    width = max(map(len, fractions))
+    return lambda path: _natural(NUMBER.sub(lambda n: f"{n[1]}.{n[2] or '':0<{width}}", path.stem))
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -22,14 +37,15 @@ def list_images(folder: Path) -> list[Path]:
     families: dict[str, list[Path]] = {}
     for path in sorted(folder.iterdir()):
         if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith("."):
-            families.setdefault(re.sub(r"[0-9]+", "#", path.stem.lower()), []).append(path)
+            families.setdefault(NUMBER.sub("#", path.stem.lower()), []).append(path)
     series = [paths for paths in families.values() if len(paths) > 1]
     if len(series) > 1:
         raise _two_series(series[0][0], series[1][0])
     frames = series[0] if series else [paths[0] for paths in families.values()]
-    frames.sort(key=natural_order)
+    order = _frame_order(frames)
+    frames.sort(key=order)
     for first, second in itertools.pairwise(frames):
-        if natural_order(first) == natural_order(second):  # 1.jpg and its mask, 1.png
+        if order(first) == order(second):  # 1.jpg and its mask, 1.png
             raise _two_series(first, second)
     return frames
 
@@ -47,13 +63,16 @@ def missing_images(frames: list[Path]) -> dict[Path, Path]:
     Frames that are not mostly consecutive, such as every tenth or timestamped ones, have no gaps.
     """
     numbered = [(frame, re.search(r"[0-9]+(?=[^0-9]*$)", frame.stem)) for frame in frames]
-    gaps = {}
+    gaps, steps = {}, 0
     for (before, digits), (after, later) in itertools.pairwise(numbered):
-        if digits and later and int(later[0]) > int(digits[0]) + 1:
+        if not (digits and later):
+            continue
+        steps += int(later[0]) == int(digits[0]) + 1
+        if int(later[0]) > int(digits[0]) + 1:
             expected = str(int(digits[0]) + 1).zfill(len(digits[0]))
             stem = before.stem[: digits.start()] + expected + before.stem[digits.end() :]
             gaps[after] = before.with_name(stem + before.suffix)
-    return gaps if len(gaps) <= len(frames) / 4 else {}
+    return gaps if len(gaps) <= len(frames) / 4 and steps >= len(frames) / 2 else {}
 
 
 def find_frames(folder: Path) -> list[Path]:

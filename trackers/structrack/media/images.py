@@ -13,6 +13,7 @@ from structrack_core.geometry import Size
 
 MAX_PIXELS = 2**27  # 134 megapixels, four times 8K
 HEAD_BYTES = 256  # holds the size, unless metadata comes first
+AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR  # but upright, and without alpha
 
 
 def check_pixel_limit(path: str | Path, width: int, height: int) -> None:
@@ -28,8 +29,8 @@ def _stated_size(data: bytes) -> Size | None:
 _size_in_head = lru_cache(maxsize=1)(_stated_size)  # a sequence's frames begin alike
 
 
-def read_image(path: str | Path, flags: int = cv2.IMREAD_COLOR) -> Array:
-    """HxWx3 uint8 BGR, whatever the file's depth and channels, unless `flags` says otherwise."""
+def read_image(path: str | Path, flags: int = AS_STORED) -> Array:
+    """HxW grey or HxWx3 BGR, in the file's own type of number, unless `flags` says otherwise."""
     with io.FileIO(path) as file:
         data = file.readall()
     if not data:
@@ -43,6 +44,10 @@ def read_image(path: str | Path, flags: int = cv2.IMREAD_COLOR) -> Array:
     return image
 
 
+def encode_image(suffix: str, image: Array) -> bytes:
+    quality = [cv2.IMWRITE_JPEG_QUALITY, 95] if suffix == ".jpg" else []
+    return cv2.imencode(suffix, image, quality)[1].tobytes()
+
+
 def write_image(path: Path, image: Array) -> None:
-    quality = [cv2.IMWRITE_JPEG_QUALITY, 95] if path.suffix == ".jpg" else []
-    path.write_bytes(cv2.imencode(path.suffix, image, quality)[1].tobytes())
+    path.write_bytes(encode_image(path.suffix, image))

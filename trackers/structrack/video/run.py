@@ -52,7 +52,7 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
     end = min(filter(None, (last, source.length)), default=0)  # 0 if a video does not say
     hidden = True if outputs.table is None and sys.stdout.isatty() else None  # None: on a terminal
     with (
-        outputs.open(targets, frame, source.fps) as record,
+        outputs.open(targets, frame, source.playback) as record,
         closing(decode_ahead(frames)) as following,
         tqdm(
             following, total=max(end - first + 1, 0), initial=1, unit="frame", disable=hidden

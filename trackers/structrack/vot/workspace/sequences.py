@@ -14,7 +14,7 @@ import vot
 from structrack.media.annotations import Annotation, format_annotation
 from structrack.vot.datasets.layouts import ONLY_OBJECT, Sequence
 from structrack.vot.workspace.files import as_lines, replace_text
-from structrack.vot.workspace.frames import add_frames
+from structrack.vot.workspace.frames import add_frames, holds_frames
 from structrack.vot.workspace.stacks import StackFile
 
 
@@ -83,6 +83,8 @@ def add_sequence(folder: Path, sequence: Sequence, stack: StackFile) -> str:
             (target / file).read_text() != text for file, text in files.items()
         ):
             raise ValueError(f"{target} already holds another sequence; give this one a --name")
+        if not holds_frames(target / "color", sequence.frames):
+            raise ValueError(f"{target} already holds other frames; give these a --name")
     else:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".importing-") as scratch:

@@ -1,0 +1,48 @@
+"""For the tests of `structrack track`."""
+
+import csv
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+FAST = ("--tracker", "fct")
+
+
+@pytest.fixture
+def clip(tmp_path, make_clip):
+    return make_clip(tmp_path / "é 100%d clip")
+
+
+@pytest.fixture
+def track(cli, clip):
+    return lambda *arguments: cli("track", clip, *FAST, *arguments)
+
+
+@pytest.fixture(scope="session")
+def rows():
+    return lambda text: list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.fixture(scope="session")
+def boxes(rows):
+    def of(text, target="1"):
+        return np.array(
+            [[float(r[k]) for k in "xywh"] for r in rows(text) if r["target"] == target]
+        )
+
+    return of
+
+
+@pytest.fixture(scope="session")
+def started():
+    """Starts the command in a process of its own, without waiting for it."""
+
+    def start(*arguments, **options):
+        command = [sys.executable, "-m", "structrack", "track", *map(str, arguments), *FAST]
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, **options)
+
+    return start
