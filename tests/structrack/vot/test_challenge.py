@@ -70,6 +70,17 @@ def test_from_withheld_ground_truth_and_late_objects_to_an_archive(vots, truths)
     assert "0 run, 2 up to date" in vots("evaluate", "fct", "--workspace", "w").succeeded()
 
 
+def test_a_late_object_is_scored_from_its_start(vots, make_clip):
+    clip = make_clip(Path("clip"), "lighting")
+    (clip / "groundtruth.txt").rename(clip / "groundtruth_face.txt")
+    (clip / "groundtruth_spoon.txt").write_text("0\n" * 8 + "170,140,50,55\n" * 4)
+    vots("workspace", "w", "--stack", "multiobject", "--import", clip).succeeded()
+    vots("evaluate", "fct", "--workspace", "w").succeeded()
+    heading, row, rest, *_ = vots("compare", "--workspace", "w").succeeded().splitlines()
+    assert (heading.split()[1], rest) == ("Quality", "")
+    assert 0.7 < float(row.split()[1]) <= 1
+
+
 def test_a_sequence_that_starts_without_any_object_says_why_it_fails(vots, make_clip):
     clip = make_clip(Path("clip"), count=2)
     vots("workspace", "w", "--stack", "vots2026/main", "--import", clip).succeeded()

@@ -16,7 +16,8 @@ FILES = {
     "far/other.py": "import beside",
     "far/beside.py": "",
     "far/run.m": "",
-    "far/compiled": "",
+    "far/compiled": "\x7fELF\0",
+    "far/launcher": "#!/usr/bin/python\nfrom linked import main",
     "far/output.log": "",
     "site-packages/theirs/__init__.py": "",
     "site-packages/theirs/loaded_by_name.py": "",
@@ -35,7 +36,11 @@ MINE = "mine.py __init__.py part.py sibling.py common.py"
         ("traxpython", "other\npaths = ../far", "other.py beside.py"),
         ("traxpython", "from theirs import main; main()", "__init__.py loaded_by_name.py"),
         ("traxpython", "import linked; linked.main()", "__init__.py core.py"),
+        ("traxpython", "import sys; sys.path.append('{}/far'); import beside", "beside.py"),
+        ("traxpython", "import runpy; runpy.run_path('{}/far/other.py')", "other.py beside.py"),
         ("traxpython", "missing", ""),
+        ("trax", "sh -c \"cd '{}/far'; python other.py\"", "other.py beside.py"),
+        ("trax", "'{}/far/launcher'", "launcher __init__.py core.py"),
         ("trax", "python3 -u '{}/far/other.py' --log '{}/far/output.log'", "other.py beside.py"),
         ("trax", "python -m other\nenv_PYTHONPATH = {}/far", "other.py beside.py"),
         ("trax", "'{}/far/compiled' --fast", "compiled"),
@@ -47,7 +52,7 @@ def test_an_entry_leads_to_its_code(tmp_path, monkeypatch, protocol, command, ex
     for name, text in FILES.items():
         (base / name).parent.mkdir(parents=True, exist_ok=True)
         (base / name).write_text(text)
-    (base / "far/compiled").chmod(0o755)
+        (base / name).chmod(0o755)
     for folder in ("site-packages", "editable"):
         monkeypatch.syspath_prepend(base / folder)
     entry = f"[t]\nprotocol = {protocol}\ncommand = {command.replace('{}', str(base))}\n"

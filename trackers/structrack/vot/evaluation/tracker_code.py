@@ -7,6 +7,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -42,19 +43,39 @@ class _CodeFinder:
         self._code: Code = {}
 
     def of_command(self, words: list[str]) -> Code:
+        program = shutil.which(words[0]) if words else None
+        if program and not INTERPRETER.fullmatch(Path(program).stem.lower()):
+            self._code[Path(program).name] = [Path(program)]
+            self._add_inline(Path(program).read_text("latin-1"))  # pip's launchers are Python
         for before, word in zip(["", *words], words, strict=False):
             if before == "-m":
                 self._add_named(f"{word}.__main__")
+            elif before == "-c" and words[0].endswith("sh"):
+                self.of_command(shlex.split(word.replace(";", " ")))
             elif before == "-c":
-                for module in _imports(word, ""):
-                    self._add_named(module)
-            elif (script := Path(word)).suffix.lower() in SCRIPT_SUFFIXES and script.is_file():
+                self._add_inline(word)
+            elif before == "cd":
+                self._folders.append(Path(word))
+            else:
+                self._add_script(word)
+        return self._code
+
+    def _add_script(self, word: str) -> None:
+        if Path(word).suffix.lower() in SCRIPT_SUFFIXES:
+            places = [Path(word), *(folder / word for folder in self._folders)]
+            if script := next((p for p in places if p.is_absolute() and p.is_file()), None):
                 self._folders.append(script.resolve().parent)
                 self._add_file(script.name, script, "")
-        program = shutil.which(words[0]) if words else None
-        if program and not INTERPRETER.fullmatch(Path(program).stem.lower()):
-            self._code.setdefault(Path(program).name, [Path(program)])
-        return self._code
+
+    def _add_inline(self, source: str) -> None:
+        """Python code that starts the tracker. It may extend `sys.path`, or run a file."""
+        for node in _nodes(source):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                self._add_script(node.value)
+                if Path(node.value).is_absolute():
+                    self._folders.append(Path(node.value))
+        for module in _imports(source, ""):
+            self._add_named(module)
 
     def _add_named(self, module: str) -> None:
         """A module that the entry itself names counts wherever it is installed."""
@@ -95,13 +116,14 @@ class _CodeFinder:
                 self._add_module(module)
 
 
+def _nodes(source: str | bytes) -> Iterator[ast.AST]:
+    with suppress(SyntaxError, ValueError):  # no Python; or the tracker will say so itself
+        yield from ast.walk(ast.parse(source))
+
+
 def _imports(source: str | bytes, package: str) -> Iterator[str]:
     """Absolute names of all that the source imports. The last part of one may be no module."""
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError):  # the tracker will say so itself
-        return
-    for node in ast.walk(tree):
+    for node in _nodes(source):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
