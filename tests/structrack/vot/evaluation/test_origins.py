@@ -6,6 +6,8 @@ import sys
 import tarfile
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 
 from structrack.presets import PRESETS
@@ -215,6 +217,15 @@ def test_an_edit_since_0_2_0_stored_its_results_is_noticed(old, file, reason):
     newest = max(path.stat().st_mtime for path in stored(old))
     os.utime(old / file, (newest + 1, newest + 1))
     assert evaluate(old, "still") == [reason]
+
+
+def test_results_of_0_2_0_on_deep_frames_are_renewed(old):
+    sequence = old / "sequences/square"
+    replace(sequence / "sequence", ".jpg", ".png")
+    for file in list(sequence.glob("color/*.jpg")):
+        cv2.imwrite(str(file.with_suffix(".png")), cv2.imread(str(file), 0) + np.uint16(7000))
+    assert "0.2.0 cut these frames to 8 bits" in evaluate(old, "fct")[0]
+    assert evaluate(old, "fct") == ["kept"]
 
 
 def test_options_that_a_version_adds_or_drops_renew_nothing(old):

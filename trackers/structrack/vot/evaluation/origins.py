@@ -33,6 +33,7 @@ class TrackerState(NamedTuple):
 class SequenceState(NamedTuple):
     inputs: dict[str, Input]
     imported: float  # when it was put into the workspace, or the workspace was copied
+    deep_channels: list[str]  # those of more than 8 bits
 
 
 class Origin(NamedTuple):
@@ -57,6 +58,8 @@ class Origin(NamedTuple):
             record.get("experiment", experiment), experiment, "the experiment's "
         )
         digests = record.get("inputs", {})
+        if record and not digests and settings.get("channel") in self.sequence.deep_channels:
+            changes.append("0.2.0 cut these frames to 8 bits, where they are now stretched")
         for name, (digest, modified) in self.inputs.items():
             is_newer = self.sequence.imported < stored < modified
             if digests[name] != digest if name in digests else is_newer:
@@ -132,7 +135,16 @@ def sequence_state(root: Path, sequence: Any) -> SequenceState:
         "the frames": _frames(frames, root / PRIVATE / "frames" / f"{sequence.name}.json"),
         "the ground truth": Input(_digest(rows), _modified(folder.glob("groundtruth*.txt"))),
     }
-    return SequenceState(inputs, _modified(folder.glob("sequence")))
+    firsts = {name: sequence.channel(name).filename(0) for name in sequence.channels()}
+    deep = [name for name, file in firsts.items() if _depth(file) > 8]
+    return SequenceState(inputs, _modified(folder.glob("sequence")), deep)
+
+
+def _depth(file: str) -> int:
+    """Bits a sample. Of the toolkit's two formats, only PNG has more than 8."""
+    with Path(file).open("rb") as stream:
+        header = stream.read(25)
+    return header[24] if header.startswith(b"\x89PNG") else 8
 
 
 def origin_of(

@@ -30,11 +30,6 @@ NOT_RUN = "not run"
 Faults = dict[str, dict[str, str]]  # tracker -> sequence -> why it has no usable results there
 
 
-def results_folder(root: Path, tracker: Any) -> Path:
-    base = root if tracker.storage is None else tracker.storage.base
-    return Path(base, "results", tracker.reference)
-
-
 class StoredResults:
     """The files of one tracker on one sequence in one experiment."""
 
@@ -43,7 +38,8 @@ class StoredResults:
         self._place = Path(tracker.reference, experiment.identifier, sequence.name)
         if len(self._place.parts) != 3 or ".." in self._place.parts:
             raise ValueError(f"{self._place} would lie outside the workspace's results")
-        self.folder = results_folder(root, tracker) / experiment.identifier / sequence.name
+        base = root if tracker.storage is None else tracker.storage.base
+        self.folder = Path(base, "results", self._place)
         self._record = root / RECORDS / f"{self._place}.json"
 
     def lock(self) -> FileLock:
@@ -59,7 +55,7 @@ class StoredResults:
         """Why the files, if there are any, are not what a run from this origin would leave."""
         files = self.checksums()
         record = self._relevant_record(files)
-        stored = max(((self.folder / name).stat().st_mtime for name in files), default=0)
+        stored = min(((self.folder / name).stat().st_mtime for name in files), default=0)
         changes = origin.changes_since(record, stored) if files else []
         return "; ".join(changes) or self._damage(files, record)
 
@@ -115,9 +111,8 @@ class StoredResults:
         same = {name for name, _ in record["files"].items() & files.items()}
         # A plain `vot evaluate --force` may write the same regions again, but never the same times.
         written = self._record.stat().st_mtime
-        is_rerun = all(
-            (self.folder / name).stat().st_mtime > written for name in files
-        ) and not any(name.endswith("_time.value") for name in same)
+        are_newer = all((self.folder / name).stat().st_mtime > written for name in files)
+        is_rerun = are_newer and not any(name.endswith("_time.value") for name in same)
         return record if same and not is_rerun else {}
 
     def _is_whole(self, path: Path) -> bool:
