@@ -2,7 +2,6 @@
 
 import itertools
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -43,8 +42,6 @@ def clips():
 
 @pytest.mark.parametrize("name", FLOORS)
 def test_mean_overlap(clips, name):
-    if name == "fusion-mask" and not find_spec("torch"):
-        pytest.skip("needs the extra `mask`")
     tracker, overlaps = structrack.create(name), []
     for clip in clips:
         tracker.init(*clip[0])

@@ -1,7 +1,6 @@
 """Inputs that break other trackers, for every tracker of ours."""
 
 import os
-from importlib.util import find_spec
 
 import cv2
 import numpy as np
@@ -16,8 +15,6 @@ BOX = (130.0, 90.0, 50.0, 44.0)
 
 @pytest.fixture(params=structrack.names())
 def name(request):
-    if PRESETS[request.param].needs == "mask" and not find_spec("torch"):
-        pytest.skip("needs the extra `mask`")
     return request.param
 
 

@@ -1,7 +1,6 @@
 """Each tracker follows the built-in scenes as far as its design allows."""
 
 import math
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -10,8 +9,7 @@ import structrack
 from structrack.presets import PRESETS
 from structrack_core.geometry import overlap
 
-needs_mask = pytest.mark.skipif(not find_spec("torch"), reason="needs the extra `mask`")
-MASKING = ["fusion", pytest.param("fusion-mask", marks=needs_mask)]
+MASKING = ["fusion", "fusion-mask"]
 NAMES = [*(name for name in PRESETS if not name.startswith("fusion")), *MASKING]
 
 
@@ -144,7 +142,6 @@ def test_a_first_mask_is_followed_by_masks(demo_frames, name):
         assert (mask & cross).sum() / (mask | cross).sum() > 0.75  # its box would give 0.47
 
 
-@needs_mask
 @pytest.mark.parametrize("appeals", [True, False])
 def test_the_first_fusion_takes_the_target_back_from_a_false_restart(demo_frames, appeals):
     images, boxes = demo_frames("lighting", 60)

@@ -1,5 +1,3 @@
-from importlib.util import find_spec
-
 import pytest
 
 from structrack.models.sam.store import export_folder
@@ -8,6 +6,4 @@ from structrack.models.sam.store import export_folder
 @pytest.fixture(scope="session")
 def sam_export():
     """The cached export, made first if need be."""
-    if not (find_spec("torch") and find_spec("transformers")):
-        pytest.skip("needs the extra `mask`")
-    return export_folder(256)
+    return export_folder()

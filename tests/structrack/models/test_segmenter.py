@@ -77,13 +77,13 @@ def test_segmenters_share_graphs_but_not_memories(segmenter):
 
 
 def test_a_crop_is_encoded_once_however_often_it_is_prompted(segmenter):
-    graphs = segmenter._network._graphs
-    encoder, attention = Mock(wraps=graphs.image_encoder), Mock(wraps=graphs.memory_attention)
-    segmenter._network._graphs = graphs._replace(image_encoder=encoder, memory_attention=attention)
+    run = Mock(wraps=segmenter._network._run)
+    segmenter._network._run = run
     crop = scene(1)[0]
     for prompt in (None, (106, 123), FIRST_BOX):
         segmenter.predict(crop.copy(), prompt)
-    assert (encoder.run.call_count, attention.run.call_count) == (1, 1)
+    graphs = [call.args[0] for call in run.call_args_list]
+    assert graphs == ["image_encoder", "memory_attention", *["mask_decoder"] * 3]
 
 
 def test_a_reused_buffer_is_not_taken_for_the_last_crop(segmenter):

@@ -126,8 +126,6 @@ def in_python(name, frames, region, **options):
 
 @pytest.mark.parametrize("name", structrack.names())
 def test_trax_and_python_give_the_same_trajectory(name, frames, first):
-    if structrack.presets.PRESETS[name].needs == "mask":
-        pytest.importorskip("torch")
     polygon = first.turned(0.2).corners().round(2)
     expected = in_python(name, frames, polygon, seed=1)
     with serving(name, "--set", "seed=1") as session:

@@ -1,6 +1,7 @@
 """Download weights, and keep what is built from them in the user's cache folder."""
 
 import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -44,7 +45,10 @@ def cached(name: str, build: Callable[[Path], None]) -> Path:
     entry.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(entry.with_name(f".{name}.lock")):
         if not entry.exists():
-            with TemporaryDirectory(dir=entry.parent, prefix=".partial-") as scratch:
+            prefix = f".{name}.partial-"
+            for leftover in entry.parent.glob(f"{prefix}*"):  # of a build that was killed
+                shutil.rmtree(leftover, ignore_errors=True)
+            with TemporaryDirectory(dir=entry.parent, prefix=prefix) as scratch:
                 draft = Path(scratch) / name
                 build(draft)
                 draft.replace(entry)

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from structrack.models.sam.graphs import Precision
 from structrack.models.sam.memory import MemoryBank, check_bank_options
-from structrack.models.sam.network import Encoding, Network, Precision, Prediction
+from structrack.models.sam.network import Encoding, Network, Prediction
 
 __all__ = ["Prediction", "Segmenter"]
 

@@ -9,7 +9,7 @@ POINTER_AGES = np.arange(100, 1600, 100, dtype=np.float32)
 
 def memory(frame):
     """One token for the image, valued `frame`, and one for the pointer, valued `-frame`."""
-    return Memory(*(Tokens(np.full((2, 1, 3), v), np.full((1, 1), v)) for v in (frame, -frame)))
+    return Memory(*(Tokens(*np.full((4, 1, 1), value)) for value in (frame, -frame)))
 
 
 def contents(frames, capacity, spacing):
@@ -17,8 +17,8 @@ def contents(frames, capacity, spacing):
     bank = MemoryBank(memory(1), capacity, spacing, IMAGE_AGES, POINTER_AGES)
     for frame in range(2, frames + 1):
         bank.add(memory(frame))
-    keys, values = bank.tokens()
-    pairs = [(v, (k - v) / 100) for k, v in zip(keys[1, :, 2], values[:, 0], strict=True)]
+    keys, values, _, _ = bank.tokens()
+    pairs = [(v, (k - v) / 100) for k, v in zip(keys[:, 0], values[:, 0], strict=True)]
     return [(v, age) for v, age in pairs if v > 0], [(-v, age) for v, age in pairs if v < 0]
 
 
@@ -50,5 +50,5 @@ def test_the_last_three_pinned_memories_are_kept_like_the_first():
         bank.pin(memory(frame))
     for frame in range(6, 40):
         bank.add(memory(frame))
-    keys, values = bank.tokens()
-    assert keys[0, values[:, 0] > 0, 0].tolist() == [701, 703, 704, 705, 139]
+    keys, values, _, _ = bank.tokens()
+    assert keys[values[:, 0] > 0, 0].tolist() == [701, 703, 704, 705, 139]

@@ -1,1 +1,1 @@
-"""SAM 2.1 in ONNX. Tracking uses `store`, `graphs` and `memory`; the rest needs PyTorch."""
+"""SAM 2.1 in ONNX. `network` runs it; `export` writes its graphs from the published weights."""

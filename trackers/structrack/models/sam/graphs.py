@@ -1,33 +1,52 @@
 """An export of SAM, opened for running."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, get_args
 
 import numpy as np
-from onnxruntime import InferenceSession
 
 from structrack.models.runtime import Floats, open_session
+from structrack.models.sam.grid import Grid
+
+Precision = Literal["int8", "float32"]
+
+PRECISIONS: tuple[Precision, ...] = get_args(Precision)
+GRAPHS = ("image_encoder", "memory_attention", "mask_decoder", "memory_encoder")
+EMBEDDINGS = "embeddings.npz"
 
 
-class Graphs(NamedTuple):
-    image_encoder: InferenceSession
-    memory_attention: InferenceSession
-    mask_decoder: InferenceSession
-    memory_encoder: InferenceSession
-    no_memory: Floats  # added to the first frame's features in place of memory attention
-    image_ages: Floats
-    pointer_ages: Floats
+def graph_file(folder: Path, name: str, precision: Precision) -> Path:
+    return folder / f"{name}.{precision}.onnx"
 
 
-@lru_cache(maxsize=2)
-def open_graphs(folder: Path, precision: str, provider: str, threads: int) -> Graphs:
-    """Sessions hold no state between runs, so the trackers of a process share them."""
-    names = ("image_encoder", "memory_attention", "mask_decoder", "memory_encoder")
-    files = {name: folder / f"{name}.{precision}.onnx" for name in names}
-    for path in (*files.values(), folder / "embeddings.npz"):
-        if not path.is_file():
-            raise RuntimeError(f"{folder} lacks {path.name}. Copy it again, or delete the folder.")
-    sessions = {name: open_session(path, provider, threads) for name, path in files.items()}
-    with np.load(folder / "embeddings.npz") as embeddings:
-        return Graphs(**sessions, **embeddings)
+class Graphs:
+    def __init__(self, folder: Path, precision: Precision, provider: str, threads: int) -> None:
+        files = {name: graph_file(folder, name, precision) for name in GRAPHS}
+        for path in (*files.values(), folder / EMBEDDINGS):
+            if not path.is_file():
+                raise RuntimeError(
+                    f"{folder} lacks {path.name}. Copy it again, or delete the folder."
+                )
+        with np.load(folder / EMBEDDINGS) as arrays:
+            self.embeddings: dict[str, Floats] = dict(arrays)
+        if "waves" not in self.embeddings:
+            raise RuntimeError(
+                f"{folder} is an export of structrack 0.2, which this version cannot run. "
+                "Leave out `export` to build a new one in the cache; it needs no PyTorch."
+            )
+        self.grid = lru_cache(maxsize=16)(partial(Grid, self.embeddings))  # by a crop's shape
+        self._sessions = {name: open_session(files[name], provider, threads) for name in GRAPHS}
+        self._inputs = {
+            name: [value.name for value in session.get_inputs()]
+            for name, session in self._sessions.items()
+        }
+
+    def run(self, graph: str, arrays: dict[str, np.ndarray]) -> list[Floats]:
+        """The outputs of `graph`, which takes those of `arrays` that it needs."""
+        inputs = {name: arrays[name] for name in self._inputs[graph]}
+        return list(self._sessions[graph].run(None, inputs))
+
+
+# Sessions hold no state between runs, so all targets, threads and crop sizes share them.
+open_graphs = lru_cache(maxsize=2)(Graphs)

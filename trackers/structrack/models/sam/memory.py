@@ -12,8 +12,10 @@ MAX_PINNED = 3
 
 
 class Tokens(NamedTuple):
-    keys: Floats  # (layers, N, 256), without the encoding of age
+    keys: Floats  # (N, 64), before any layer's projection, and without the code of age
     values: Floats  # (N, 64)
+    cos: Floats  # (N, 128), of the angles by which a key's position turns its pairs of channels
+    sin: Floats
 
 
 class Memory(NamedTuple):
@@ -67,11 +69,5 @@ class MemoryBank:
             *((memory.pointer, self._pointer_ages[first_age]) for memory in lasting),
             *zip(self._pointers, self._pointer_ages, strict=False),
         ]
-        values = np.concatenate([part.values for part, _ in parts])
-        layers, _, width = self.first.image.keys.shape
-        keys = np.empty((layers, len(values), width), np.float32)
-        start = 0
-        for part, age in parts:
-            np.add(part.keys, age, out=keys[:, start : start + len(part.values)])
-            start += len(part.values)
-        return Tokens(keys, values)
+        aged = (part._replace(keys=part.keys + age) for part, age in parts)
+        return Tokens(*map(np.concatenate, zip(*aged, strict=True)))

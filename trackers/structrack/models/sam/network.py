@@ -4,19 +4,19 @@ Coordinates are in crop pixels, with (0, 0) at the top left corner of the first 
 """
 
 from dataclasses import dataclass, replace
+from operator import index
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from structrack.models.runtime import Floats, normalise, resolve_provider
-from structrack.models.sam.graphs import open_graphs
+from structrack.models.runtime import Floats, resolve_provider
+from structrack.models.sam.graphs import PRECISIONS, Precision, open_graphs
+from structrack.models.sam.grid import MEMORY_WIDTH
 from structrack.models.sam.memory import Memory, MemoryBank, Tokens
 from structrack.models.sam.store import export_folder
-
-Precision = Literal["int8", "float32"]
 
 PADDING, POINT, TOP_LEFT, BOTTOM_RIGHT = -1, 1, 2, 3  # SAM's labels for prompt points
 # SAM trusts its single-mask output if moving the threshold by the margin barely changes the area.
@@ -49,54 +49,56 @@ class Prediction:
 
 
 class Network:
-    """Runs SAM on uint8 BGR crops (size, size, 3). Each target keeps its own `MemoryBank`.
+    """Runs SAM on uint8 BGR crops. Each target keeps its own `MemoryBank`.
 
-    `precision` None is int8 on the CPU and float32 elsewhere. `export` is a folder, made for the
-    same `size`, to use in place of the cached one.
+    `size` is a crop's side, or its (width, height); networks of all sizes share their weights.
+    `precision` None is int8 on the CPU and float32 elsewhere. `export` is a folder to use in
+    place of the cached one.
     """
 
     def __init__(
         self,
         provider: str = "cpu",
         threads: int = 1,
-        size: int = 256,
+        size: int | tuple[int, int] = 256,
         precision: Precision | None = None,
         export: Path | None = None,
     ) -> None:
         provider = resolve_provider(provider)  # fail before a download
-        if size % 32 or not 128 <= size <= 1024:
+        width, height = map(index, size if isinstance(size, tuple) else (size, size))
+        if any(side % 32 or not 128 <= side <= 1024 for side in (width, height)):
             raise ValueError(f"size must be a multiple of 32 from 128 to 1024, not {size}.")
         if precision is None:
             precision = "int8" if provider == "CPUExecutionProvider" else "float32"
-        if precision not in ("int8", "float32"):
+        if precision not in PRECISIONS:
             raise ValueError(f"precision must be 'int8' or 'float32', not {precision!r}.")
         self.size, self.precision = size, precision
-        self.shape = (size, size)  # a crop's (height, width)
-        self._graphs = open_graphs(export or export_folder(size), precision, provider, threads)
+        self.shape = (height, width)
+        folder = Path(export) if export else export_folder()
+        self._graphs = open_graphs(folder, precision, provider, threads)
+        self._grid = self._graphs.grid(self.shape)
 
     def encode(self, crop: NDArray[np.uint8]) -> Encoding:
         """The costly step, which does not depend on the target."""
         shape = (*self.shape, 3)
         if crop.dtype != np.uint8 or crop.shape != shape:
             raise ValueError(f"crop must be uint8 {shape}, not {crop.dtype} {crop.shape}.")
-        inputs = {"image": normalise(crop[None])}
-        features, stride8, stride4 = self._graphs.image_encoder.run(None, inputs)
-        return Encoding(features, stride8, stride4, features + self._graphs.no_memory)
+        features, stride8, stride4 = self._run("image_encoder", patches=self._grid.patches(crop))
+        return Encoding(features, stride8, stride4, features + self._graphs.embeddings["no_memory"])
 
     def recall(self, encoding: Encoding, bank: MemoryBank) -> Encoding:
         """The same crop, seen with a target's memory; `prompt` then finds that target."""
-        keys, values = bank.tokens()
-        inputs = {f"keys{layer}": layer_keys for layer, layer_keys in enumerate(keys)}
-        inputs |= {"features": encoding.features, "values": values}
-        (conditioned,) = self._graphs.memory_attention.run(None, inputs)
+        keys, values, cos, sin = bank.tokens()
+        memory = {"keys": keys, "values": values, "memory_cos": cos[None], "memory_sin": sin[None]}
+        (conditioned,) = self._run("memory_attention", features=encoding.features, **memory)
         return encoding._replace(conditioned=conditioned)
 
     def prompt(self, encoding: Encoding, prompt: ArrayLike | None) -> Prediction:
         """Segment what a point (x, y) or a box (x, y, w, h) marks. After `recall`, None will do."""
         points, labels = _prompt_points(prompt)
-        maps = {"stride8": encoding.stride8, "stride4": encoding.stride4}
-        logits, ious, pointers, score = self._graphs.mask_decoder.run(
-            None, maps | {"features": encoding.conditioned, "points": points, "labels": labels}
+        points = (2 * (points + 0.5) / self.shape[::-1] - 1).astype(np.float32)
+        logits, ious, pointers, score = self._run(
+            "mask_decoder", points=points, labels=labels, **encoding._asdict()
         )
         is_box = TOP_LEFT in labels
         best = 0 if is_box and _is_stable(logits[0]) else 1 + int(ious[1:].argmax())
@@ -125,10 +127,14 @@ class Network:
         mask = np.asarray(mask, np.float32)
         if mask.shape != self.shape:
             raise ValueError(f"mask must have the crop's shape {self.shape}, not {mask.shape}.")
-        pointer = prediction.pointers[choice]
-        inputs = {"features": prediction.features, "mask": mask, "pointer": pointer}
-        keys, values, pointer_keys, pointer_values = self._graphs.memory_encoder.run(None, inputs)
-        return Memory(Tokens(keys, values), Tokens(pointer_keys, pointer_values))
+        (values,) = self._run("memory_encoder", features=prediction.features, mask=mask[None, None])
+        tables = self._grid.tables
+        image = Tokens(
+            values + tables["memory_position"], values, tables["cos"][0], tables["sin"][0]
+        )
+        pointer = prediction.pointers[choice].reshape(-1, MEMORY_WIDTH)
+        unturned = np.zeros_like(image.sin[: len(pointer)])  # a pointer has no position
+        return Memory(image, Tokens(pointer, pointer, np.cos(unturned), np.sin(unturned)))
 
     def introduce(self, encoding: Encoding, target: ArrayLike) -> tuple[Prediction, Memory]:
         """A memory of what a user marked with a box (x, y, w, h) or a mask of the crop's shape.
@@ -155,8 +161,11 @@ class Network:
 
     def new_bank(self, first: Memory, capacity: int = 4, spacing: int = 4) -> MemoryBank:
         """A target's memory, which starts with `first` and never forgets it."""
-        ages = self._graphs.image_ages, self._graphs.pointer_ages
-        return MemoryBank(first, capacity, spacing, *ages)
+        codes = self._graphs.embeddings
+        return MemoryBank(first, capacity, spacing, codes["image_ages"], codes["pointer_ages"])
+
+    def _run(self, graph: str, **inputs: np.ndarray) -> list[Floats]:
+        return self._graphs.run(graph, self._grid.tables | inputs)
 
 
 def _prompt_points(prompt: ArrayLike | None) -> tuple[Floats, NDArray[np.int64]]:

@@ -1,36 +1,44 @@
-"""Find SAM's export in the cache, making it in another process if it is missing."""
+"""Find SAM's export in the cache, making it if it is missing."""
 
 import subprocess
 import sys
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryFile
+
+from tqdm import tqdm
 
 from structrack.models.cache import Checkpoint, cache_folder, cached
+from structrack.models.sam.graphs import GRAPHS, PRECISIONS
 
 CHECKPOINT = Checkpoint("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")
-EXPORT_VERSION = 1  # count it up when the graphs change
+EXPORT_VERSION = 2  # count it up when the graphs change
 
 
-def export_folder(size: int) -> Path:
-    """The folder of graphs for crops of `size` pixels."""
-    return cached(f"sam2.1-hiera-tiny-{size}-v{EXPORT_VERSION}", partial(_export, size))
+def export_folder(checkpoint: Checkpoint = CHECKPOINT) -> Path:
+    """The folder of graphs, which serve crops of every size."""
+    name = f"{checkpoint.repository.split('/')[-1]}-v{EXPORT_VERSION}"
+    return cached(name, partial(_export, checkpoint))
 
 
-def _export(size: int, folder: Path) -> None:
-    advice = f"the folder {folder.name} into {cache_folder()} from a machine that has it."
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise RuntimeError(
-            "The segmentation model must be exported once, which needs PyTorch and transformers. "
-            f'Run `pip install ".[mask]"` in a clone of structrack, or copy {advice}'
-        )
-    for filename in ("config.json", "model.safetensors"):
-        weights = CHECKPOINT.download(filename, f"Go online once, or copy {advice}").parent
-    print(f"Exporting {CHECKPOINT.repository} to ONNX; this is done once.", file=sys.stderr)
-    command = [sys.executable, "-m", "structrack.models.sam.export", weights, size, folder]
-    # The child must stay off the standard streams, which may be carrying TraX.
-    run = subprocess.run(
-        list(map(str, command)), input="", capture_output=True, text=True, check=False
+def _export(checkpoint: Checkpoint, folder: Path) -> None:
+    """Builds in a child process, so that the memory it takes goes back to the system."""
+    advice = (
+        f"Go online once, or copy the folder {folder.name} into {cache_folder()} "
+        "from a machine that has it."
     )
-    if run.returncode:
-        raise RuntimeError(f"The export failed with status {run.returncode}:\n{run.stderr}")
+    for filename in ("config.json", "model.safetensors"):
+        weights = checkpoint.download(filename, advice).parent
+    command = [sys.executable, "-m", "structrack.models.sam.export", str(weights), str(folder)]
+    # The child must stay off the standard streams, which may be carrying TraX.
+    with TemporaryFile("w+", errors="replace") as errors:
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
+        ) as child:
+            title, total = f"Building {folder.name} (once)", len(GRAPHS) * len(PRECISIONS)
+            for _ in tqdm(child.stdout, title, total, unit="graph"):
+                pass
+        if child.returncode:
+            errors.seek(0)
+            cause = errors.read().strip().rpartition("\n")[2] or f"status {child.returncode}"
+            raise RuntimeError(f"Cannot build {folder.name} from {weights}: {cause}")
