@@ -27,3 +27,24 @@ def test_two_series_in_one_folder_are_not_mixed(tmp_path, patterns):
         (tmp_path / pattern.format(number)).touch()
     with pytest.raises(ValueError, match=" and ".join(patterns).format(1, 1)):
         list_images(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [
+        [str(number / 4) for number in range(4, 50)],
+        [f"t={number / 4:g}s" for number in range(4, 50)],
+        [f"{number / 100:g}" for number in range(250)],
+        [f"{number / 25:.3f}" for number in range(300)],
+        [f"take1.{number}" for number in range(1, 30)],
+        ["1305031102.875304", "1305031102.91", "1305031103.011304"],
+        [str(1403636579763555584 + number) for number in range(12)],
+        [f"cam_{number}e{number}" for number in (1, 2, 10)],
+    ],
+    ids=lambda stems: stems[1],
+)
+def test_decimals_counts_and_time_stamps_are_in_order_and_have_no_gaps(tmp_path, stems):
+    for stem in stems:
+        (tmp_path / f"{stem}.png").touch()
+    assert [path.stem for path in list_images(tmp_path)] == stems
+    assert missing_images(list_images(tmp_path)) == {}

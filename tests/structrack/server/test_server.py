@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -17,6 +18,7 @@ from trax.client import Client
 import structrack
 from structrack.regions import Region
 from structrack.server.binding import from_trax, to_trax
+from structrack.server.streams import protected_streams
 from structrack_core.imaging.masks import MaskPatch, fill_box
 
 ABSENT = (0, 0, 0, 0)
@@ -120,8 +122,8 @@ def fct():
 
 def in_python(name, frames, region, **options):
     tracker = structrack.create(name, **options)
-    tracker.init(cv2.imread(str(frames[0])), region)
-    return [tracker.update(cv2.imread(str(frame))) for frame in frames[1:]]
+    tracker.init(cv2.imread(str(frames[0]), cv2.IMREAD_UNCHANGED), region)
+    return [tracker.update(cv2.imread(str(frame), cv2.IMREAD_UNCHANGED)) for frame in frames[1:]]
 
 
 @pytest.mark.parametrize("name", structrack.names())
@@ -272,10 +274,114 @@ def test_a_bad_frame_is_named(own, frames, tmp_path):
         session.run([frames[0], tmp_path / "cut.jpg"], START)
 
 
-@pytest.mark.parametrize("content", ["raise ModuleNotFoundError('trax')", "layers = None"])
-def test_a_wrong_or_missing_trax_names_vot_trax(command, tmp_path, content):
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        ("raise ModuleNotFoundError(name='trax')", "not installed: pip install vot-trax"),
+        ("layers = None", "pip uninstall -y trax"),
+    ],
+)
+def test_only_serving_needs_vot_trax(command, tmp_path, frames, content, advice):
     (tmp_path / "trax.py").write_text(content)
-    assert "vot-trax" in command("serve", "fct", env={"PYTHONPATH": str(tmp_path)}).failed()
+    env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    assert advice in command("serve", "fct", env=env).failed()
+    tracked = command("track", frames[0].parent, "--tracker", "fct", "--box", "9,9,30,30", env=env)
+    assert len(tracked.succeeded().splitlines()) == 7
+
+
+def test_on_windows_trax_gets_a_handle_in_hexadecimal(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "msvcrt", SimpleNamespace(get_osfhandle=lambda _: 0x2AC))
+        patch.setattr(sys, "platform", "win32")
+        with protected_streams():
+            given = os.environ["TRAX_OUT"]
+    assert given == "2ac"
+
+
+def test_serving_leaves_the_process_as_it_was(python):
+    code = """
+import faulthandler, gc, os, sys, structrack.server
+looked_up = []
+def state():
+    files = len(os.listdir("/dev/fd"))
+    return dict(os.environ), gc.get_freeze_count(), faulthandler.is_enabled(), files
+sys.addaudithook(lambda event, details: event == "ctypes.dlsym" and looked_up.append(details[1]))
+before = state()
+structrack.serve("fct")
+print(state() == before, "mallopt" in looked_up)
+"""
+    ended = python("-c", code, input="@@TRAX:quit\n")
+    assert ended.succeeded().splitlines()[-1] == "True False"
+
+
+@pytest.fixture(scope="module")
+def thermal(tmp_path_factory, frames):
+    """The frames in 14 bits, with a level that drifts."""
+    folder = tmp_path_factory.mktemp("thermal")
+    for index, frame in enumerate(frames):
+        grey = cv2.imread(str(frame), cv2.IMREAD_GRAYSCALE).astype(np.uint16)
+        cv2.imwrite(str(folder / f"{index}.png"), grey + 7700 + 30 * index)
+    return sorted(folder.iterdir())
+
+
+def test_deep_frames_give_the_trajectory_that_python_gives(fct, thermal, first):
+    replies = fct.run(thermal, first.bounds())
+    expected = [result.box for result in in_python("fct", thermal, first.bounds())]
+    np.testing.assert_allclose([shape for shape, _ in replies], expected, atol=1e-3)
+    assert expected[-1][0] > first.bounds()[0] + 5
+
+
+def test_an_own_tracker_gets_stretched_bgr_unless_it_asks_for_raw_frames(own, thermal):
+    body = "return image.ndim, image.itemsize, image.max(), np.ptp(image)"
+    with own(body) as session:
+        (((dimensions, size, _, spread), _),) = session.run(thermal[:2], START)
+        assert (dimensions, size) == (3, 1) and spread > 245
+    raw = cv2.imread(str(thermal[1]), cv2.IMREAD_UNCHANGED)
+    with own(body, members="takes_raw_frames = True") as session:
+        assert session.run(thermal[:2], START) == [((2, 2, raw.max(), np.ptp(raw)), 1)]
+
+
+OPENCV = """
+import cv2, structrack
+class Wrapper:
+    def __init__(self): self.inner = cv2.TrackerMIL_create()
+    def init(self, image, box): return self.inner.init(image, box)
+    def update(self, image): return self.inner.update(image)
+class Legacy:
+    patch = None
+    def init(self, image, box):
+        x, y, w, h = box
+        if self.patch is not None: return False
+        self.patch = image[y : y + h, x : x + w]
+        return True
+    def update(self, image):
+        corner = cv2.minMaxLoc(cv2.matchTemplate(image, self.patch, cv2.TM_SQDIFF))[2]
+        return True, (*corner, *self.patch.shape[1::-1])
+structrack.serve({})
+"""
+
+
+@pytest.mark.parametrize(
+    "tracker",
+    ["cv2.TrackerMIL_create", "cv2.TrackerMIL_create()", "cv2.TrackerMIL", "Wrapper", "Legacy"],
+)
+def test_a_tracker_with_opencvs_interface_is_served_as_it_is(
+    tracker, frames, demo_frames, tmp_path
+):
+    truth = [box.bounds() for box in demo_frames("motion", 6)[1]]
+    awkward = [(-22.5, 97.5, 60, 50), (300, 220, 60, 50), (50, 50, 1, 1), (-50, -50, 500, 400)]
+    with connect("-c", OPENCV.format(tracker), env={"TMPDIR": str(tmp_path)}) as session:
+        for box in awkward:
+            (((_, _, width, height), confidence),) = session.run([frames[0]] * 2, box)
+            assert 5 <= width <= 320 and 5 <= height <= 240 and confidence == 1
+        replies = session.run(frames, tuple(np.add(truth[0], 0.3)))
+    np.testing.assert_allclose([shape for shape, _ in replies], truth[1:], atol=8)
+
+
+def test_a_type_error_in_an_own_init_is_still_reported(own, frames):
+    reported = pytest.raises(trax.TraxException, match="TypeError: object of type 'int'")
+    with own("pass", "type('Bad', (Own,), {'init': lambda *_: len(1)})") as session, reported:
+        session.start(frames[0], START)
 
 
 def test_in_a_terminal_it_says_what_it_waits_for(command):

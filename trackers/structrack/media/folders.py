@@ -22,8 +22,10 @@ def natural_order(path: Path) -> Any:
 
 def _frame_order(frames: list[Path]) -> Callable[[Path], Any]:
     """Puts 1.25 before 1.5, unless a name such as 1.10 shows that the second part is a count."""
-    fractions = {found[1] for frame in frames for found in NUMBER.findall(frame.stem)}
-    if fractions <= {""} or any(len(digits) > 1 and digits[-1] == "0" for digits in fractions):
+    by_frame = [[found[1] for found in NUMBER.findall(frame.stem)] for frame in frames]
+    fractions = set(itertools.chain.from_iterable(by_frame))
+    is_even = len({tuple(map(len, each)) for each in by_frame}) <= 1
+    if is_even or any(len(digits) > 1 and digits[-1] == "0" for digits in fractions):
         return natural_order
     width = max(map(len, fractions))
     return lambda path: _natural(NUMBER.sub(lambda n: f"{n[1]}.{n[2] or '':0<{width}}", path.stem))
@@ -62,17 +64,16 @@ def missing_images(frames: list[Path]) -> dict[Path, Path]:
 
     Frames that are not mostly consecutive, such as every tenth or timestamped ones, have no gaps.
     """
+    if _frame_order(frames) is not natural_order:
+        return {}
     numbered = [(frame, re.search(r"[0-9]+(?=[^0-9]*$)", frame.stem)) for frame in frames]
-    gaps, steps = {}, 0
+    gaps = {}
     for (before, digits), (after, later) in itertools.pairwise(numbered):
-        if not (digits and later):
-            continue
-        steps += int(later[0]) == int(digits[0]) + 1
-        if int(later[0]) > int(digits[0]) + 1:
+        if digits and later and int(later[0]) > int(digits[0]) + 1:
             expected = str(int(digits[0]) + 1).zfill(len(digits[0]))
             stem = before.stem[: digits.start()] + expected + before.stem[digits.end() :]
             gaps[after] = before.with_name(stem + before.suffix)
-    return gaps if len(gaps) <= len(frames) / 4 and steps >= len(frames) / 2 else {}
+    return gaps if len(gaps) <= len(frames) / 4 else {}
 
 
 def find_frames(folder: Path) -> list[Path]:
