@@ -8,10 +8,10 @@ MEGABYTE = 2**20
 
 
 def reuse_frame_memory() -> None:
-    """Keep a freed frame's memory for the next one. For our own processes only: it is global.
+    """Keep a freed frame's memory for the next one. It is global, so only for `structrack track`.
 
-    glibc would hand it back to the system, and faulting 25 MB in again can cost as much as decoding
-    a 4K frame into it.
+    glibc would hand the memory back to the system. With `fct` on 4K H.264, a frame takes 10 ms of
+    CPU time with this and 13 ms without. At 1080p, and in the TraX server, it gains nothing.
     """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt

@@ -24,6 +24,7 @@ from structrack_core.imaging.levels import measure_levels
 TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")  # FFmpeg would play a text file
 HIGHEST_FPS = 1000  # a container that states more is stating its clock
 MOST_THREADS = 16  # FFmpeg advises no more
+ROW_PIXELS = 16  # FFmpeg converts so many at once, and would write beyond a row of another length
 
 Decoded = Iterator[tuple[av.VideoStream, av.VideoFrame]]
 
@@ -150,14 +151,19 @@ class _View:
         )
 
     def picture(self, frame: av.VideoFrame, converter: VideoReformatter) -> Array:
-        converted = converter.reformat(
-            frame, *self._size, self._format, interpolation=Interpolation.BICUBIC, threads=1
-        )
-        image: Array = converted.to_ndarray()
-        if converted is frame:  # the decoder may still need its own memory
-            image = image.copy()
-        if self._format == "gbrpf32le":
-            image = image[..., ::-1]  # PyAV hands it over as RGB
+        width, height = self._size
+        method = Interpolation.BICUBIC
+        if self._format == "bgr24" and width % ROW_PIXELS == 0:
+            image: Array = np.empty((height, width, 3), np.uint8)  # faults in sooner than FFmpeg's
+            target = av.VideoFrame.from_numpy_buffer(image, "bgr24")
+            converter.reformat_to(frame, target, interpolation=method, threads=1)
+        else:
+            converted = converter.reformat(
+                frame, width, height, self._format, interpolation=method, threads=1
+            )
+            image = converted.to_ndarray().copy()  # without padding, and not the decoder's memory
+            if self._format == "gbrpf32le":
+                image = image[..., ::-1]  # PyAV hands it over as RGB
         if self.transposes:
             image = cv2.transpose(image)
         return np.ascontiguousarray(image) if self._flip is None else cv2.flip(image, self._flip)
