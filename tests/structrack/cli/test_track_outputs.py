@@ -1,5 +1,6 @@
 import os
 import signal
+from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -24,6 +25,18 @@ def test_the_rendered_video_shows_the_box_and_the_debug_view_more(cli, clip, box
     assert green > max(blue, red) + 60
     inside = np.s_[y + 4 : y + height - 4, x + 4 : x + width - 4]
     assert (cv2.absdiff(plain[0].image, debug[0].image)[inside] > 60).mean() > 0.02
+
+
+@pytest.mark.parametrize("width", [318, 319])
+def test_a_render_has_the_shape_and_every_pixel_of_its_source(cli, demo_frames, write_video, width):
+    images = [image[:239, :width] for image in demo_frames()[0]]
+    source = write_video(Path("in.mkv"), images, codec="ffv1", aspect=Fraction(2))
+    cli("track", source, *FAST, *START, "--render", "a.mp4").succeeded()
+    rendered = VideoFile(Path("a.mp4"))
+    last = list(rendered.frames())[-1].image
+    assert (last.shape[:2], rendered.playback.pixel_aspect) == ((240, width + width % 2), 2)
+    assert cv2.absdiff(last[200:239, :width], images[-1][200:]).mean() < 9
+    assert cv2.VideoCapture("a.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == 12  # an ordinary MP4
 
 
 def test_files_are_replaced_only_when_asked_and_inputs_never(track, clip):

@@ -161,12 +161,14 @@ class _View:
             converted = converter.reformat(
                 frame, width, height, self._format, interpolation=method, threads=1
             )
-            image = converted.to_ndarray().copy()  # without padding, and not the decoder's memory
+            image = converted.to_ndarray()
+            if converted is frame:  # the decoder may still need its own memory
+                image = image.copy()
             if self._format == "gbrpf32le":
                 image = image[..., ::-1]  # PyAV hands it over as RGB
         if self.transposes:
             image = cv2.transpose(image)
-        return np.ascontiguousarray(image) if self._flip is None else cv2.flip(image, self._flip)
+        return image if self._flip is None else cv2.flip(image, self._flip)
 
 
 def _pixel_format(first: av.VideoFrame) -> str:
