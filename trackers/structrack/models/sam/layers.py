@@ -141,7 +141,8 @@ class Graph:
         if self.int8:
             largest = self.op("ReduceMax", self.op("Abs", key), keepdims=0)
             step = self.op("Div", largest, np.float32(LARGEST_WEIGHT))
-            key = self.op("QuantizeLinear", key, step, np.int8(0))
+            # onnxruntime 1.23 lacks the standard operator in this opset.
+            key = self.op("QuantizeLinear", key, step, np.int8(0), domain=MICROSOFT)
         key = self.reshape(self.transpose(key, 1, 0), *head_shape or [0], -1)
         if self.int8:
             products = self.op("DynamicQuantizeMatMul", query, key, step, domain=MICROSOFT)
