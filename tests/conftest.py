@@ -97,7 +97,7 @@ def demo_frames():
 @pytest.fixture(scope="session")
 def make_clip(demo_frames):
     """Writes a demo scene into a folder, as numbered JPEG files with a groundtruth.txt."""
-    from structrack.media.annotations import format_annotation
+    from structrack.media.formats.vot import format_annotation
     from structrack.media.images import write_image
 
     def write(

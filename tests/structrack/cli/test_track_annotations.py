@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ import structrack
 from structrack.media.annotations import read_annotations
 from structrack.media.folders import list_images
 from structrack.media.images import write_image
+from structrack.media.sources import VideoFile
 
 BOX = (34, 90, 52, 60)  # the target in the clip's first frame
 START = ("--box", "34,90,52,60")
@@ -74,3 +76,84 @@ def test_otbs_david_starts_at_frame_300(cli, clip):
     Path("truth.txt").write_text("34,90,52,60\n" + "1,1,9,9\n" * 470)
     printed = cli("track", "David", *FAST, "--annotation", "truth.txt", "--frames", ":301")
     assert printed.succeeded().splitlines()[1].startswith("300,1,34.00,90.00,")
+
+
+def firsts(text):
+    """Each target's first frame and box."""
+    found = {}
+    for row in rows(text):
+        found.setdefault(row["target"], (int(row["frame"]), *(float(row[key]) for key in "xywh")))
+    return found
+
+
+LATE = "frame,target,x,y,w,h\n5,bird,200,40,40,50\n1,dog,34,90,52,60\n"
+
+
+def test_an_object_starts_on_the_frame_in_which_it_first_appears(track, clip):
+    Path("late.csv").write_text(LATE)
+    ended = track("--annotation", "late.csv", "--render", "late.mp4")
+    assert firsts(ended.succeeded()) == {"1": (5, 200, 40, 40, 50), "2": (1, *BOX)}
+    assert "target 1 is 'bird' and starts in frame 5; target 2 is 'dog'" in ended.err
+    alone = in_python(images_of(clip)[4:], (200, 40, 40, 50))
+    np.testing.assert_allclose(boxes(ended.out), [result.box for result in alone], atol=0.006)
+    assert [row["target"] for row in rows(ended.out)] == ["2"] * 4 + ["1", "2"] * 8
+    assert len([*VideoFile(Path("late.mp4")).frames()]) == 12
+
+    track("--annotation", "late.csv", "--out", "a.txt").succeeded()
+    assert Path("a_1.txt").read_text().splitlines()[:5] == ["0"] * 4 + ["200,40,40,50"]
+    assert firsts(track("--annotation", "late.csv", "--frames", ":4").out) == {"1": (1, *BOX)}
+
+
+@pytest.fixture
+def video(clip):
+    writer = cv2.VideoWriter("clip.avi", cv2.VideoWriter.fourcc(*"MJPG"), 25, (320, 240))
+    for image in images_of(clip):
+        writer.write(image)
+    writer.release()
+    return "clip.avi"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "frame,x,y,w,h\n" + "".join(f"{n},{n},90,52,60\n" for n in range(6, 13)),
+        "x,y,w,h\n" + "".join(f"{n},90,52,60\n" if n != 5 else ",,,\n" for n in range(1, 13)),
+        "".join(f"{n},1,{n},90,52,60,1,-1,-1,-1\n" for n in range(1, 13)),
+        "".join(f"0 {(n + 26) / 320} 0.5 {52 / 320} 0.25\n" for n in range(1, 13)),
+    ],
+)
+def test_a_range_of_a_video_starts_on_its_own_frames_box(cli, video, text):
+    Path("a.txt").write_text(text)
+    ended = cli("track", video, *FAST, "--annotation", "a.txt", "--frames", "8:")
+    assert firsts(ended.succeeded()) == {"1": (8, 8, 90, 52, 60)}
+
+
+def test_a_start_that_cannot_be_reached_is_an_error(cli, track, video):
+    Path("a.csv").write_text("frame,x,y,w,h\n30,1,2,30,40\n")
+    assert "starts in frame 30" in cli("track", video, *FAST, "--annotation", "a.csv").err
+    assert "annotates frame 30, but there are 12" in track("--annotation", "a.csv").failed()
+    Path("a.csv").write_text(LATE)
+    assert "no target from frame 6" in track("--annotation", "a.csv", "--frames", "6:").failed()
+    Path("a.csv").write_text(LATE.replace("200", "900"))
+    assert "wholly outside" in track("--annotation", "a.csv", "--out", "b.csv").failed()
+    assert not Path("b.csv").exists()
+
+
+def test_a_numbered_mask_gives_a_target_for_each_number(track):
+    labels = np.zeros((240, 320), np.uint8)
+    labels[90:150, 34:86], labels[40:90, 200:240], labels[200:, :9] = 1, 2, 255
+    write_image(Path("mask.png"), labels)
+    printed = track("--mask", "mask.png", "--box", "1,2,30,40", "--frames", "3:").succeeded()
+    assert firsts(printed) == {"1": (3, 1, 2, 30, 40), "2": (3, *BOX), "3": (3, 200, 40, 40, 50)}
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_our_own_output_has_times_and_starts_the_same_run_again(cli, video, name):
+    Path("late.csv").write_text(LATE)
+    for source, out in (("late.csv", name), (name, f"again-{name}")):
+        cli("track", video, *FAST, "--annotation", source, "--out", out).succeeded()
+    text = Path(name).read_text()
+    assert Path(f"again-{name}").read_text() == text
+    last = rows(text)[-1] if name == "a.csv" else json.loads(text.splitlines()[-1])
+    assert list(last)[-1] == "time"
+    assert float(last["time"]) == pytest.approx(11 / 25)

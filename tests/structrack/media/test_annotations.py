@@ -6,6 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from structrack.media.alignment import read_aligned
 from structrack.media.annotations import format_annotation, read_annotations
+from structrack.media.tracks import Clip, Code
 from structrack.regions import Region
 from structrack_core.imaging.masks import MaskPatch
 
@@ -30,18 +31,22 @@ def read(tmp_path):
     [
         "10.5,20,30,40\nnan,nan,nan,nan\n-1,2.25,3,4",
         "10.5\t20\t30\t40\r\nNaN\tNaN\tNaN\tNaN\r\n-1\t2.25\t3\t4\r\n",
-        "\ufeff10.5 20  30 40\r0\r-1 2.25 3 4\r",
-        "\n10.5; 20; 30; 40;\n\n;;;\n0;0;0;0\n-1;2.25;3;4\n\n",
+        "\ufeff10.5 20  30 40\r0 0 0 0\r-1 2.25 3 4\r",
+        "\n10.5; 20; 30; 40;\n\n;;;\n-1;2.25;3;4\n\n;;;\n",
         "10.5, 20, 30, 40\n0,0,0,0\n-1\t2.25\t3\t4",
         "10,5;20;30;40\nNaN;NaN;NaN;NaN\n-1;2,25;3;4",
         "10,5 20 30 40\nNaN NaN NaN NaN\n-1 2,25 3 4",
         '"10,5",20,30,40\nnan,nan,nan,nan\n-1,"2,25",3,4',
         '"10.5,20,30,40"\n"nan,nan,nan,nan"\n"-1,2.25,3,4"',
         "[1.05e1, 20, 30, 40]\n[nan, nan, nan, nan]\n[-1, 2.25, 3, 4]",
-        "Vidéo 12, take 3\nx,y,w,h\n10.5,20,30,40\n0\n-1,2.25,3,4".encode("latin-1"),
+        "Vidéo 12, take 3\nx,y,w,h\n10.5,20,30,40\n,,,\n-1,2.25,3,4".encode("latin-1"),
         "Frame,Width,Height,X (px),Y (px)\n1,30,40,10.5,20\n2,,,,\n3,3,4,-1,2.25",
         "x_min,y_min,x_max,y_max\npx,px,px,px\n10.5,20,40.5,60\n0,0,0,0\n-1,2.25,2,6.25",
-        "cx cy w h\n25.5 40 30 40\n0\n0.5 4.25 3 4",
+        "cx cy w h\n25.5 40 30 40\nnan nan nan nan\n0.5 4.25 3 4",
+        "# x y w h\n10.5 20 30 40\n# gone\nnan nan nan nan\n-1 2.25 3 4",
+        "Ground truth,,,\n,,,\n10.5,20,30,40\nNA,NA,NA,NA\n-1,2.25,3,4",
+        "(10.5, 20, 30, 40)\nNone\n(-1, 2.25, 3, 4)",
+        "10.5|20|30|40\n|||\n-1|2.25|3|4",
     ],
 )
 def test_files_as_people_save_them_read_like_the_clean_one(read, content):
@@ -58,7 +63,13 @@ def test_files_as_people_save_them_read_like_the_clean_one(read, content):
         ("1O,20,30,40\n1,2,3,4", "line 1: '1O' is not a number"),
         ("1,2,3,4\n1,nan,3,4", "line 2: only some numbers are NaN"),
         ("1,2,inf,4", "line 1: inf is not a pixel coordinate"),
-        ("frame,x,y,w,h\n2,1,2,3,4\n1,1,2,3,4", "line 3: frame numbers must rise"),
+        ("1,2,3,4\n2\n", "line 2: expected 4 numbers"),
+        ("1,20,30,28,20\n2,24,32,28,20", "line 1: .*name the columns in a first row"),
+        ("0.2125 0.3333 0.175 0.1667", "normalised coordinates"),
+        ("a,b,c,d\n1,2,3,4", "line 1: the columns a,b,c,d are not understood"),
+        ("Clip 1\nx,y,breadth,depth\n1,2,3,4", "line 2: the columns .* are not understood"),
+        ("1,1,5,5,9,9,1,-1,-1,-1\n1,2,5,5,9,9,1,-1,-1,-1", "holds 2 targets"),
+        (b"PK\x03\x04\0\0", "ZIP archive"),
         ("m0,0,2,2,1,900", "line 1: the run lengths do not fit"),
         ("m0,0,90000,90000,1,9", "line 1: the run lengths do not fit"),
         ("x,y,w,h\n", "no annotation rows"),
@@ -68,6 +79,12 @@ def test_files_as_people_save_them_read_like_the_clean_one(read, content):
 def test_what_cannot_be_read_safely_is_named(read, content, message):
     with pytest.raises(ValueError, match=f"truth.txt.*{message}"):
         read(content)
+
+
+def test_the_toolkits_codes_are_neither_absences_nor_each_other(read):
+    rows = read("0\n1,2,3,4\n1\n0,0,0,0")
+    assert rows == [Code.UNKNOWN, Region.from_box((1, 2, 3, 4)), Code.INVISIBLE, None]
+    assert [*map(format_annotation, rows[:3])] == ["0", "1,2,3,4", "1"]
 
 
 def test_polygons_are_read_as_points(read):
@@ -95,6 +112,10 @@ PIECES = [
     "frame,",
     "10,20,",
     "m1,1,",
+    "1,1,5,5,9,9,",
+    "target,visible,",
+    '{"frame":',
+    "<annotations>",
 ]
 
 
@@ -108,6 +129,8 @@ def test_any_file_is_read_or_refused_by_name(read, content):
         assert "\n" not in str(error)
     else:
         for row in rows:
+            if isinstance(row, Code):
+                continue
             if row and row.mask:
                 assert row.mask.pixels.any()
             elif row is not None:
@@ -130,13 +153,19 @@ def test_any_file_is_read_or_refused_by_name(read, content):
 def test_otbs_ranges_are_applied(tmp_path, name, frames, rows, first_frame, first_row, length):
     file = tmp_path / "groundtruth_rect.txt"
     file.write_text("".join(f"{row + 1},1,5,5\n" for row in range(rows)))
-    indices, boxes = read_aligned(file, name, frames)
-    assert (indices[0] + 1, boxes[0].box[0]) == (first_frame, first_row)
-    assert len(indices) == len(boxes) == length
+    used, tracks = read_aligned(file, Clip((9, 9), frames, name))
+    assert used == range(first_frame, first_frame + length)
+    assert [tracks[""][frame].box[0] for frame in used] == [*range(first_row, first_row + length)]
 
 
 @pytest.mark.parametrize(("name", "frames"), [("Boy", 2), ("Boy", 4), ("David", 770)])
 def test_any_other_mismatch_gives_both_counts(tmp_path, name, frames):
     (tmp_path / "truth.txt").write_text("1,1,5,5\n" * 3)
     with pytest.raises(ValueError, match=f"3 rows for {frames} frames"):
-        read_aligned(tmp_path / "truth.txt", name, frames)
+        read_aligned(tmp_path / "truth.txt", Clip((9, 9), frames, name))
+
+
+def test_a_row_for_a_frame_that_does_not_exist_is_refused(tmp_path):
+    (tmp_path / "truth.csv").write_text("frame,x,y,w,h\n1,1,1,5,5\n9,1,1,5,5\n")
+    with pytest.raises(ValueError, match="annotates frame 9, but there are 8"):
+        read_aligned(tmp_path / "truth.csv", Clip((9, 9), 8))

@@ -46,17 +46,24 @@ def _frame_range(_: click.Context, __: click.Parameter, text: str) -> tuple[int 
     help="A first polygon.",
 )
 @click.option(
-    "--mask", "masks", type=PATH, metavar="IMAGE", multiple=True, help="A first mask, on black."
+    "--mask",
+    "masks",
+    type=PATH,
+    metavar="IMAGE",
+    multiple=True,
+    help="A first mask on black, or several by number or colour.",
 )
 @click.option(
     "--annotation",
     "annotations",
     type=PATH,
-    metavar="FILE",
+    metavar="PATH",
     multiple=True,
-    help="Start from this file's row for the first frame.",
+    help="Start each object of this file or folder where it is first annotated.",
 )
-@click.option("--row", type=click.IntRange(min=1), metavar="N", help="Use this row of it instead.")
+@click.option(
+    "--row", type=click.IntRange(min=1), metavar="N", help="Start on this row of it instead."
+)
 @click.option("--tracker", metavar="NAME", default=DEFAULT_TRACKER, show_default=True)
 @set_option
 @click.option(
@@ -96,7 +103,7 @@ def track(
 ) -> None:
     """Follow targets through a video file or an image folder.
 
-    Each --box, --polygon, --mask and --annotation adds a target; they are numbered in that order.
+    Each --box, --polygon, --mask and --annotation adds targets; they are numbered in that order.
     With none, a window opens for drawing boxes.
     """
     from structrack.media.allocator import reuse_frame_memory

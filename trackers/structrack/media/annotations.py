@@ -1,139 +1,128 @@
-"""Annotation files: one region a row, as datasets ship them and as spreadsheets save them."""
+"""Reads an annotation file or folder, whatever its format."""
 
-import csv
-import math
 import re
 from pathlib import Path
 
-import numpy as np
+from natsort import natsorted
 
-from structrack.media.fields import NUMBER, parse_number, refuse_thousands, split_fields
-from structrack.media.images import MAX_PIXELS
-from structrack.regions import Region
-from structrack_core.arrays import Array
+from structrack.media.fields import MISSING, NUMBER, Lines, naming, read_text, split_fields
+from structrack.media.folders import IMAGE_SUFFIXES, list_images
+from structrack.media.formats import cvat, jsonl, label_studio, mot, table, vatic, vot, yolo
+from structrack.media.formats.columns import ADVICE, Columns, coordinate_count
+from structrack.media.formats.masks import read_masks
+from structrack.media.formats.vot import format_annotation
+from structrack.media.tracks import Annotation, Annotations, Clip
 
-Annotation = Region | None  # None is "absent"
+__all__ = ["format_annotation", "read_annotations", "read_tracks"]
 
-# Column names that a header may give, in any order.
-SIZE_COLUMNS = ("x y w h", "x y width height", "left top width height", "left top w h")
-CORNER_COLUMNS = ("xmin ymin xmax ymax", "left top right bottom", "x1 y1 x2 y2", "x0 y0 x1 y1")
-CENTRE_COLUMNS = ("cx cy w h", "cx cy width height", "xcenter ycenter width height")
-POLYGON_COLUMNS = ("x1 y1 x2 y2 x3 y3 x4 y4",)
+SAMPLE_ROWS = 2000  # enough to see ids return in a crowd
+
+
+def read_tracks(path: Path, clip: Clip | None = None) -> Annotations:
+    """The tracks, in natural order. Masks and fractions of the frame need the clip."""
+    with naming(path):
+        tracks, rows = _read(path, clip)
+        if not any(track.entries for track in tracks.values()):
+            raise ValueError("there are no annotation rows")
+    is_numbered = all(name.isdecimal() for name in tracks)
+    return Annotations(dict(natsorted(tracks.items())) if is_numbered else tracks, rows)
 
 
 def read_annotations(path: Path) -> list[Annotation]:
-    """One annotation for each row. Titles, a header and blank lines are not rows."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8")
-    annotations: list[Annotation] = []
-    header: list[str] = []
-    last_frame = -math.inf
-    for number, line in enumerate(text.split("\n"), start=1):
-        try:
-            fields = split_fields(line)
-            if not any(fields):
+    """The one target of a file, from frame 1 to the last that it mentions."""
+    track, *others = read_tracks(path).tracks.values()
+    if others:
+        raise ValueError(f"{path} holds {len(others) + 1} targets, where one is expected")
+    return [track[frame + 1] for frame in range(max(track.entries))]
+
+
+def _read(path: Path, clip: Clip | None) -> Annotations:
+    if path.is_dir():
+        return _read_folder(path, _required(clip))
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        return read_masks({_required(clip).stems.get(path.stem, 1): path}, _required(clip))
+    text = read_text(path)
+    if re.match(r"\s*<(\?xml|!|annotations)", text):
+        return cvat.read(text, clip)
+    if re.match(r'\s*\{(?!.*"sequence").*"frame"', text):
+        return jsonl.read(Lines(text))
+    if re.match(r"\s*\[?\s*\{", text):
+        return label_studio.read(text, _required(clip))
+    return _read_rows(Lines(text), path.stem, clip)
+
+
+def _required(clip: Clip | None) -> Clip:
+    if clip is None:
+        raise ValueError("this format can be read only together with its frames")
+    return clip
+
+
+def _read_folder(folder: Path, clip: Clip) -> Annotations:
+    if labels := yolo.label_files(folder):
+        return yolo.read_folder(labels, clip)
+    masks = list_images(folder)
+    if not masks or masks[0].suffix.lower() in (".jpg", ".jpeg"):
+        raise ValueError("this folder holds neither YOLO's labels nor mask images")
+    frames = clip.frames_named([mask.stem for mask in masks])
+    return read_masks({frames[mask.stem]: mask for mask in masks}, clip)
+
+
+def _read_rows(lines: Lines, stem: str, clip: Clip | None) -> Annotations:
+    with lines:
+        header = _find_header(lines)
+        sample = [] if header else lines.peek(SAMPLE_ROWS)
+    if header:
+        return table.read(lines, *header, clip)
+    if sample and vatic.matches(sample[0]):
+        return vatic.read(lines)
+    if yolo.matches(sample):
+        return yolo.read_file(lines, stem, _required(clip))
+    if mot.matches(sample):
+        return mot.read(lines)
+    return vot.read(lines, clip.length if clip else 0)
+
+
+def _find_header(lines: Lines) -> tuple[Columns, str] | None:
+    """Takes the titles and the header's line. Without a header, stops before the first row."""
+    titles: dict[int, list[str]] = {}
+    start = 0  # of the rows; separators alone are rows only if no title comes before them
+    for line in lines:
+        fields = split_fields(line.lstrip("#% "))
+        names = [""] * line.startswith("\t") + fields  # an index has none
+        if _is_numbering(fields) and lines.peek(1):
+            if len(fields) > 4 and all(fields):  # the rows will show what they are
+                start = lines.number
                 continue
-            if not annotations and _is_heading(fields):
-                if not _layout(header):  # a row of units may follow the names
-                    header = [re.sub(r"\(.*|[\W_]", "", field.lower()) for field in fields]
-                continue
-            if "frame" in header and len(fields) == len(header):
-                frame = parse_number(fields[header.index("frame")])
-                if frame <= last_frame:
-                    raise ValueError("frame numbers must rise; a file holds one target, in order")
-                last_frame = frame
-            annotations.append(_region(fields, header))
-        except (ValueError, csv.Error) as error:
-            raise ValueError(f"{path}, line {number}: {error}") from None
-    if not annotations:
-        raise ValueError(f"{path} holds no annotation rows")
-    return annotations
+            if len([*filter(None, fields)]) > 4:
+                raise ValueError("the columns have an index and no names; save them without it")
+            names[-4:] = "x", "y", "w", "h"
+        if columns := Columns.named(names):
+            return columns, line
+        if line.lstrip().startswith("#") or not (fields and _is_row(fields)):
+            if any(fields):
+                titles[lines.number] = fields
+            start = lines.number if titles else 0
+            continue
+        for number, title in titles.items():
+            is_as_wide = len(fields) > 3 and len(title) == len(fields) and all(title[1:])
+            if coordinate_count(title) > 1 or is_as_wide:
+                lines.number = number
+                raise ValueError(f"the columns {','.join(title)[:80]} are not understood; {ADVICE}")
+        break
+    lines.number = start
+    return None
 
 
-def format_annotation(annotation: Annotation) -> str:
-    """The row in VOT's text format."""
-    if annotation is None:
-        return "nan,nan,nan,nan"
-    numbers = annotation.numbers.tolist()
-    if annotation.kind == "mask":
-        return "m" + ",".join(map(str, numbers))
-    return ",".join([f"{number:.4f}".rstrip("0").rstrip(".") for number in numbers])
+def _is_row(fields: list[str]) -> bool:
+    """A title has few numbers in it. A row with one mistyped number is an error, not a title."""
+    numbers = sum(
+        bool(NUMBER.fullmatch(field)) or field.lower() in MISSING - {""} for field in fields
+    )
+    return numbers >= min(3, len(fields)) > 0 or vot.is_mask(fields)
 
 
-def _is_mask(fields: list[str]) -> bool:
-    return len(fields) >= 4 and re.fullmatch(r"m-?[0-9]+", fields[0]) is not None
-
-
-def _is_heading(fields: list[str]) -> bool:
-    """Text with few numbers in it. A row with one mistyped number is an error, not a heading."""
-    numbers = sum(NUMBER.fullmatch(field) is not None for field in fields)
-    return numbers < min(3, len(fields)) and not _is_mask(fields)
-
-
-def _region(fields: list[str], header: list[str]) -> Annotation:
-    if _is_mask(fields):
-        return _mask(fields)
-    if fields == ["0"]:  # the toolkit's code for an unknown position
-        return None
-    if layout := _layout(header):
-        if len(fields) > len(header):
-            raise ValueError(f"{len(fields)} columns under a header of {len(header)}")
-        cells = dict(zip(header, fields, strict=False))
-        fields = [cells.get(name, "") for name in layout.split()]
-        if "frame" in cells and not any(fields):  # pandas saves NaN as nothing
-            return None
-    refuse_thousands(fields)
-    values = [parse_number(field) for field in fields]
-    if values and all(map(math.isnan, values)):
-        return None
-    if any(map(math.isnan, values)):
-        raise ValueError("only some numbers are NaN; an absent target has NaN in every column")
-    if len(values) == 4:
-        x, y, width, height = values
-        if layout in CORNER_COLUMNS:
-            width, height = width - x, height - y
-        elif layout in CENTRE_COLUMNS:
-            x, y = x - width / 2, y - height / 2
-        return Region.from_box((x, y, width, height)) if width > 0 and height > 0 else None
-    if len(values) < 8 or len(values) % 2:
-        raise ValueError(
-            f"expected 4 numbers (x,y,w,h) or a polygon's 8 or more, found {len(values)}; "
-            "with decimal commas, separate the numbers with ;"
-        )
-    return _polygon(np.reshape(values, (-1, 2)))
-
-
-def _layout(header: list[str]) -> str | None:
-    """The names of the region's columns, if the header has a known set of them."""
-    layouts = (*POLYGON_COLUMNS, *SIZE_COLUMNS, *CORNER_COLUMNS, *CENTRE_COLUMNS)
-    found = (layout for layout in layouts if set(layout.split()) <= set(header))
-    return None if "x5" in header else next(found, None)
-
-
-def _polygon(points: Array) -> Annotation:
-    if not np.ptp(points, axis=0).all():
-        return None
-    if len(points) == 4:
-        edges = np.roll(points, -1, axis=0) - points
-        following = np.roll(edges, -1, axis=0)
-        turns = edges[:, 0] * following[:, 1] - edges[:, 1] * following[:, 0]
-        # "10,5,20,5,30,5,40,5" may be a box with decimal commas; its "corners" rarely make a ring.
-        if turns.min() < 0 < turns.max() and (points % 1 == 0).all():
-            raise ValueError(
-                "these 8 numbers are not the corners of a box, in order; "
-                "if they are x,y,w,h with decimal commas, separate the numbers with ;"
-            )
-    return Region.from_points(points)
-
-
-def _mask(fields: list[str]) -> Annotation:
-    numbers = [fields[0][1:], *fields[1:]]
-    if not all(re.fullmatch(r"-?[0-9]{1,9}", number) for number in numbers):
-        raise ValueError("a mask is mX,Y,W,H followed by run lengths, all whole numbers")
-    x, y, width, height, *runs = map(int, numbers)
-    if not any(runs[1::2]):
-        return None
-    if min(width, height, *runs) < 0 or not sum(runs) <= width * height <= MAX_PIXELS:
-        raise ValueError(f"the run lengths do not fit a mask of {width}x{height}")
-    return Region("mask", np.array([x, y, width, height, *runs], np.int32))
+def _is_numbering(fields: list[str]) -> bool:
+    """What pandas, R, MATLAB and Excel put above unnamed columns: 0,1,2,3 or V1,V2,V3,V4."""
+    names = [re.sub(r"^(column|col|var|field) ?", "v", name.lower()) for name in fields if name]
+    places = range(max(len(names), 4))
+    return names in ([str(place) for place in places], [f"v{place + 1}" for place in places])

@@ -1,67 +1,42 @@
-"""Results as CSV, JSON Lines or VOT's text format."""
+"""Chooses the format of a run's results, and their files."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from structrack.media.annotations import format_annotation
+from structrack.media.formats import jsonl, table, vot
 from structrack.media.sources import Frame
+from structrack.media.tracks import Code
 from structrack.result import Result
 from structrack.video.target import Target
+
+Row = Callable[[Frame, Target, Result | None], str]  # None: the target has not begun
 
 
 class Format(NamedTuple):
     suffixes: tuple[str, ...]
     header: str
-    row: Callable[[Frame, Target, Result | None], str]  # None: the target has not begun
+    row: Row
     file_per_target: bool = False
 
 
-def _csv_row(frame: Frame, target: Target, result: Result | None) -> str:
-    if result is None:
-        return ""
-    x, y, width, height = result.box
-    return (
-        f"{frame.number},{target.number},{x:z.2f},{y:z.2f},{width:.2f},{height:.2f},{result.angle:z.2f},"
-        f"{result.confidence:.4f},{result.visible:d},"
-        f"{result.rotated.width:.2f},{result.rotated.height:.2f},{frame.time:z.6f}\n"
-    )
+def _labelled(format_row: Callable[[int, float, int, Result], str]) -> Row:
+    """For the formats whose rows state their frame and target."""
 
+    def row(frame: Frame, target: Target, result: Result | None) -> str:
+        return format_row(frame.number, frame.time, target.number, result) if result else ""
 
-def _json_row(frame: Frame, target: Target, result: Result | None) -> str:
-    if result is None:
-        return ""
-    x, y, width, height = (round(value, 2) for value in result.box)
-    row = {
-        "frame": frame.number,
-        "target": target.number,
-        "x": x,
-        "y": y,
-        "w": width,
-        "h": height,
-        "angle": round(result.angle, 2),
-        "confidence": round(result.confidence, 4),
-        "visible": result.visible,
-        "polygon": result.polygon.round(2).tolist(),
-        "time": round(frame.time, 6),
-    }
-    return json.dumps(row) + "\n"
+    return row
 
 
 def _vot_row(_: Frame, target: Target, result: Result | None) -> str:
-    if result is None:
-        return "0\n"
-    return format_annotation(result.region(target.start_kind, target.trackers.rotates)) + "\n"
+    region = result.region(target.start_kind, target.trackers.rotates) if result else Code.UNKNOWN
+    return vot.format_annotation(region) + "\n"
 
 
 FORMATS = {
-    "csv": Format(
-        (".csv",),
-        "frame,target,x,y,w,h,angle,confidence,visible,rotated_w,rotated_h,time\n",
-        _csv_row,
-    ),
-    "jsonl": Format((".jsonl", ".ndjson"), "", _json_row),
+    "csv": Format((".csv",), table.HEADER, _labelled(table.format_row)),
+    "jsonl": Format((".jsonl", ".ndjson"), "", _labelled(jsonl.format_row)),
     "vot": Format((".txt",), "", _vot_row, file_per_target=True),
 }
 

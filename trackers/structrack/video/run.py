@@ -12,12 +12,14 @@ from tqdm import tqdm
 from structrack.media.sources import Frame, open_source
 from structrack.multitracker import MultiTracker
 from structrack.presets import resolve_options
-from structrack.regions import Region, RegionError
+from structrack.regions import RegionError, parse_region
 from structrack.result import Result
 from structrack.video.outputs import Outputs
 from structrack.video.prefetch import decode_ahead
-from structrack.video.starts import Starts
+from structrack.video.selection import draw_boxes
+from structrack.video.starts import Start, Starts
 from structrack.video.target import Target
+from structrack_core.geometry import Size, size_of
 
 
 @dataclass
@@ -36,17 +38,20 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
     inputs = [request.source, *request.starts.masks, *request.starts.annotations]
     outputs.check(inputs, max(len(request.starts), 1))  # before the user draws any box
     source = open_source(request.source)
-    annotated = request.starts.annotated_frames(source)
-    first = request.first or (annotated[0] if annotated else 1)
-    last = request.last or (annotated[-1] if annotated else None)
+    first, last, starts = request.starts.locate(request.source, source, request.first, request.last)
     frames = source.frames(first, last)
     frame = next(frames, None)
     if frame is None:
         raise ValueError(f"{request.source} ends before frame {first}")
-    regions = request.starts.regions(frame.image, first - (annotated[0] - 1 if annotated else 0))
+    starts = starts or [Start(first, box) for box in draw_boxes(frame.image)]
+    _check_regions(starts, size_of(frame.image))
     trackers = MultiTracker(request.tracker, **request.options)
-    targets, results = _start(trackers, frame, regions)
+    targets = [Target(n, trackers, start.region.kind) for n, start in enumerate(starts, start=1)]
+    results = _step(trackers, starts, frame)
+    trackers.warm_up()
     outputs.check(inputs, len(targets))
+    if origins := _origins(starts, first):
+        note(f"structrack: {origins}")
     gc.freeze()  # a full collection of numba's objects would stall some frame
 
     end = min(filter(None, (last, source.length)), default=0)  # 0 if a video does not say
@@ -61,10 +66,14 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
         record(frame, results)
         for frame in bar:
             try:
-                results = list(trackers.update(frame.image).values())
+                results = _step(trackers, starts, frame)
             except ValueError as error:
                 raise ValueError(f"{request.source}, frame {frame.number}: {error}") from None
             record(frame, results)
+    if (latest := max(start.frame for start in starts)) > frame.number:
+        raise ValueError(
+            f"a target starts in frame {latest}, but {request.source} has {frame.number}"
+        )
     if frame.number < end - max(2, end // 100):  # a video's length is an estimate
         note(
             f"structrack: {request.source} ended at frame {frame.number}, though it claims about "
@@ -72,16 +81,29 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
         )
 
 
-def _start(
-    trackers: MultiTracker, frame: Frame, regions: list[Region]
-) -> tuple[list[Target], list[Result | None]]:
-    targets = []
-    results: list[Result | None] = []
-    for number, region in enumerate(regions, start=1):
+def _check_regions(starts: list[Start], frame_size: Size) -> None:
+    for number, start in enumerate(starts, start=1):
         try:
-            results.append(trackers.add(number, frame.image, region))
+            parse_region(start.region, frame_size)
         except RegionError as error:
             raise RegionError(f"target {number}: {error}") from None
-        targets.append(Target(number, trackers, region.kind))
-    trackers.warm_up()
-    return targets, results
+
+
+def _step(trackers: MultiTracker, starts: list[Start], frame: Frame) -> list[Result | None]:
+    """Each target's result in this frame; None before its start."""
+    found = trackers.update(frame.image)
+    for number, start in enumerate(starts, start=1):
+        if start.frame == frame.number:
+            found[number] = trackers.add(number, frame.image, start.region)
+    return [found.get(number + 1) for number in range(len(starts))]
+
+
+def _origins(starts: list[Start], first: int) -> str:
+    """What the rows do not show: a target's name in its file, and that it starts late."""
+    parts = []
+    for number, start in enumerate(starts, start=1):
+        facts = [f"is {start.name!r}"] * (start.name not in ("", str(number)))
+        facts += [f"starts in frame {start.frame}"] * (start.frame != first)
+        if facts:
+            parts.append(f"target {number} {' and '.join(facts)}")
+    return "; ".join(parts)

@@ -1,67 +1,94 @@
-"""The first regions: from typed numbers, mask images, annotation files or the mouse."""
+"""Where each target starts: from typed numbers, mask images, annotations or the mouse."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from structrack.media.alignment import read_aligned
-from structrack.media.annotations import read_annotations
+from structrack.media.annotations import read_tracks
+from structrack.media.fields import naming
 from structrack.media.folders import FRAME_FOLDERS
-from structrack.media.formats.masks import read_mask
+from structrack.media.formats.masks import read_masks
 from structrack.media.sources import ImageFolder, VideoFile
+from structrack.media.tracks import Clip, Track
 from structrack.regions import Region
-from structrack.video.selection import draw_boxes
-from structrack_core.arrays import Array
-from structrack_core.geometry import Size, size_of
-from structrack_core.imaging.masks import MaskPatch
+from structrack_core.geometry import size_of
+
+
+class Start(NamedTuple):
+    frame: int
+    region: Region
+    name: str = ""  # in the file that it came from, if that holds several
 
 
 @dataclass
 class Starts:
-    """Each shape and file gives one target, in this order."""
+    """The targets come in this order."""
 
     shapes: list[Region]
     masks: list[Path]
     annotations: list[Path]
-    row: int | None = None  # of the annotation files, from 1, in place of the first frame's
+    row: int | None = None  # of each annotated target, from 1, in place of the first frame's
 
     def __len__(self) -> int:
         return len(self.shapes) + len(self.masks) + len(self.annotations)
 
-    def annotated_frames(self, source: ImageFolder | VideoFile) -> range | None:
-        """The numbers of the frames that the annotation rows describe, where that can be known."""
-        if self.row or not self.annotations or isinstance(source, VideoFile):
-            return None
+    def locate(
+        self, path: Path, source: ImageFolder | VideoFile, first: int | None, last: int | None
+    ) -> tuple[int, int | None, list[Start]]:
+        """The first and last frame to track, which OTB's annotations narrow, and the starts."""
+        files = self.masks + self.annotations
+        clip = _clip(path, source) if files else Clip((0, 0))
+        annotated = {}
+        for file in self.annotations:
+            if self.row or isinstance(source, VideoFile):  # whose length is an estimate
+                annotated[file] = read_tracks(file, clip).tracks
+            else:
+                frames, annotated[file] = read_aligned(file, clip, "choose a row with --row")
+                first, last = first or frames[0], last or frames[-1]
+        first = first or 1
+        starts = [Start(first, shape) for shape in self.shapes]
+        for file in self.masks:
+            with naming(file):
+                tracks = read_masks({first: file}, clip).tracks
+            starts += _earliest(file, tracks, first, last)
+        for file in self.annotations:
+            tracks = annotated[file]
+            if self.row:
+                tracks = _row_as_frame(file, tracks, self.row, first)
+            starts += _earliest(file, tracks, first, last)
+        return first, last, starts
+
+
+def _clip(path: Path, source: ImageFolder | VideoFile) -> Clip:
+    if isinstance(source, ImageFolder):
         folder = source.files[0].absolute().parent
         name = folder.parent.name if folder.name in FRAME_FOLDERS else folder.name
-        for file in self.annotations:
-            indices, _ = read_aligned(file, name, source.length, "choose a row with --row")
-        return range(indices.start + 1, indices.stop + 1)
-
-    def regions(self, image: Array, row: int) -> list[Region]:
-        """The user draws them if none was given."""
-        size = size_of(image)
-        shapes = [
-            *self.shapes,
-            *(_mask(path, size) for path in self.masks),
-            *(_annotation(file, self.row or row) for file in self.annotations),
-        ]
-        return shapes or draw_boxes(image)
+        return Clip.of_images(source.files, name)
+    (frame,) = VideoFile(path).frames(1, 1)
+    return Clip(size_of(frame.image), source.length, path.name)
 
 
-def _mask(path: Path, frame_size: Size) -> Region:
-    mask = read_mask(path)
-    if mask.shape[::-1] != frame_size:
-        sizes = (*mask.shape[::-1], *frame_size)
-        raise ValueError("{}: the mask is {}x{}, but the frames are {}x{}".format(path, *sizes))
-    return Region.from_mask(MaskPatch(mask, 0, 0).trimmed())
+def _earliest(file: Path, tracks: dict[str, Track], first: int, last: int | None) -> list[Start]:
+    """Each target that is seen between these frames, where it is first seen."""
+    starts = [
+        Start(*found, name if len(tracks) > 1 else "")
+        for name, track in tracks.items()
+        if (found := track.first_region(first, last))
+    ]
+    if not starts:
+        raise ValueError(
+            f"{file} shows no target from frame {first}{f' to {last}' if last else ' on'}; "
+            "choose other --frames, or a row with --row"
+        )
+    return starts
 
 
-def _annotation(file: Path, row: int) -> Region:
-    """The region in this row, from 1."""
-    rows = read_annotations(file)
-    if not 1 <= row <= len(rows):
-        raise ValueError(f"{file} has no row {row}; it has {len(rows)}. Choose one with --row")
-    found = rows[row - 1]
-    if found is None:
+def _row_as_frame(file: Path, tracks: dict[str, Track], row: int, frame: int) -> dict[str, Track]:
+    rows = {name: list(track.entries.values()) for name, track in tracks.items()}
+    if row > (count := max(map(len, rows.values()))):
+        raise ValueError(f"{file} has no row {row}; it has {count}")
+    chosen = {name: Track({frame: each[row - 1]}) for name, each in rows.items() if each[row - 1 :]}
+    if not any(track.first_region() for track in chosen.values()):
         raise ValueError(f"{file}: the target is absent, or its box empty, in row {row}")
-    return found
+    return chosen

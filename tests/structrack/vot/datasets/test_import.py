@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from vot.experiment.helpers import MultiObjectHelper
 from vot.experiment.multistart import find_anchors
 from vot.region import Special
 
@@ -129,3 +130,45 @@ def test_what_would_stop_a_run_is_refused_before_anything_is_written(cli):
     assert "two sequences" in cli("workspace", "w", "--import", "twins").failed()
     assert "--list-stacks" in cli("workspace", "w", "--stack", "vot2051").failed()
     assert not Path("w").exists()
+
+
+def truth(name=""):
+    return Path(f"w/sequences/clip/groundtruth{name}.txt").read_text().split()
+
+
+def test_absent_and_not_annotated_stay_apart_for_the_toolkit(cli):
+    Path("a.txt").write_text("1,2,3,4\n0\n1\nnan,nan,nan,nan\n")
+    arguments = ("--stack", "multiobject", "--import", plain("clip", "1,1,1,1\n" * 4))
+    cli("workspace", "w", *arguments, "--annotation", "a.txt").succeeded()
+    assert truth() == ["1,2,3,4", "0", "1", "0,0,0,0"]
+    ended = cli("workspace", "s", "--stack", "supervised", "--import", plain("b", "1,2,3,4\n0\n"))
+    assert "frames without a target" in ended.failed()
+
+
+def test_a_file_of_several_objects_gives_each_its_ground_truth(cli):
+    rows = "1,_a/b,1,2,3,4,1\n2,_a/b,1,2,3,4,0\n1,dog,5,2,3,4,1\n3,dog,6,2,3,4,1\n1,never,,,,,0\n"
+    Path("a.csv").write_text("frame,target,x,y,w,h,visible\n" + rows)
+    arguments = ("workspace", "w", "--import", plain("clip"), "--annotation", "a.csv")
+    assert "has 2 objects; use the stack multiobject" in cli(*arguments).failed()
+    cli(*arguments, "--stack", "multiobject").succeeded()
+    assert set(dataset()["clip"].objects()) == {"a_b", "dog"}
+    assert (truth("_a_b"), truth("_dog")) == (
+        ["1,2,3,4", "0,0,0,0", "0"],
+        ["5,2,3,4", "0", "6,2,3,4"],
+    )
+    Path("a.csv").write_text("frame,target,x,y,w,h\n1,a b,1,2,3,4\n1,A_b,1,2,3,4\n")
+    assert "names differ only" in cli(*arguments).failed()
+
+
+def test_a_late_object_has_codes_before_its_start_where_the_toolkit_runs_it(cli, monkeypatch):
+    Path("gt.txt").write_text("".join(f"{row},5,6,7,8,1,1,1\n" for row in ("1,1", "2,2", "3,1")))
+    arguments = ("workspace", "w", "--stack", "multiobject", "--import", plain("clip"))
+    monkeypatch.setattr("vot.__version__", "0.7.4")
+    refusal = cli(*arguments, "--annotation", "gt.txt").failed()
+    assert "object 2 first appears in frame 2" in refusal
+    assert '"vots"' in refusal
+    monkeypatch.setattr("vot.__version__", "0.9.0")
+    cli(*arguments, "--annotation", "gt.txt").succeeded()
+    assert truth("_2") == ["0", "5,6,7,8", "0,0,0,0"]
+    helper = MultiObjectHelper(dataset()["clip"])
+    assert (helper.new(0), helper.new(1)) == (["1"], ["2"])

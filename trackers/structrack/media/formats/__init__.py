@@ -1,1 +1,1 @@
-"""Annotation formats: one module each, read and written there."""
+"""One module for each annotation format. All read into `structrack.media.tracks`."""

@@ -1,51 +1,42 @@
-"""Finds annotated sequences in the VOT, OTB, GOT-10k and LaSOT layouts."""
+"""Finds the sequences to import, in whatever layout they have."""
 
 import os
-import re
+import pkgutil
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 
-from vot.utilities import read_properties
+from structrack.media.sources import VideoFile
+from structrack.media.tracks import Clip
+from structrack.vot import datasets
+from structrack.vot.datasets.base import ONLY_OBJECT, Dataset, Sequence, files_in, read_objects
+from structrack.vot.datasets.groundtruth import read_folder
+from structrack_core.geometry import size_of
 
-from structrack.media import CHANNELS
-from structrack.media.alignment import read_aligned
-from structrack.media.annotations import Annotation
-from structrack.media.folders import find_frames, list_images, natural_order
-from structrack.media.sources import DEFAULT_FPS, VideoFile
-from structrack.vot.datasets.otb_attributes import otb_attributes
+__all__ = ["ONLY_OBJECT", "Sequence", "gather_sequences"]
 
 SEARCH_DEPTH = 3  # LaSOT's sequences lie two folders down, and a split may come above that
-ABSENCE_FILES = ("absence.label", "out_of_view.txt", "full_occlusion.txt")  # GOT-10k, LaSOT
-ONLY_OBJECT = ""
-
-
-@dataclass
-class Sequence:
-    name: str
-    frames: list[Path] | Path  # image files, or a video
-    objects: dict[str, list[Annotation]]  # a list of one row annotates only the first frame
-    fps: float = DEFAULT_FPS
-    tags: dict[str, list[bool]] = field(default_factory=dict)
-    values: list[Path] = field(default_factory=list)  # the toolkit's *.value files
 
 
 def gather_sequences(
     sources: list[Path], annotations: list[Path], name: str | None = None
 ) -> list[Sequence]:
     """Read and check everything that is to be imported, before anything is written."""
+    for module in pkgutil.iter_modules(datasets.__path__, f"{datasets.__name__}."):
+        import_module(module.name)
     sources = [Path(os.path.normpath(source.absolute())) for source in sources]
     if annotations and len(sources) != 1:
         raise ValueError("--annotation needs exactly one --import, the video or image folder")
     sequences = [_annotated_source(sources[0], annotations)] if annotations else []
     for source in [] if annotations else sources:
-        if not source.is_dir():
-            raise ValueError(f"{source} is a file; a video needs an --annotation file")
         found = list(_find_sequences(source))
+        if not found and not source.is_dir():
+            raise ValueError(f"{source} is a file; a video needs an --annotation file")
         if not found:
+            titles = ", ".join(sorted(dataset.title for dataset in Dataset.known))
             raise ValueError(
-                f"no groundtruth.txt or groundtruth_rect.txt in or under {source}; "
-                "name another annotation file with --annotation"
+                f"no annotated sequence in or under {source}, in a known layout ({titles}); "
+                "name the annotations with --annotation"
             )
         sequences += found
     if name is not None:
@@ -55,83 +46,24 @@ def gather_sequences(
     return sequences
 
 
-def _find_sequences(folder: Path, depth: int = SEARCH_DEPTH) -> Iterator[Sequence]:
-    """Every sequence in or under the folder."""
-    if otb_files := _filled(folder, "groundtruth_rect*.txt"):
-        for file in otb_files:
-            suffix = "".join(file.suffixes[:-1]).replace(".", "-") if len(otb_files) > 1 else ""
-            yield _otb(folder, file, folder.name + suffix)
-    elif files := _filled(folder, "groundtruth_*.txt") or _filled(folder, "groundtruth.txt"):
-        names = [file.stem.removeprefix("groundtruth").removeprefix("_") for file in files]
-        yield _with_frame_notes(folder, _annotated(folder, dict(zip(names, files, strict=True))))
+def _find_sequences(path: Path, depth: int = SEARCH_DEPTH) -> Iterator[Sequence]:
+    """Every sequence at or under the path."""
+    candidates = (layout(path) for layout in Dataset.known)
+    if dataset := next((each for each in candidates if each.is_here()), None):
+        yield from dataset.sequences()
     elif depth:
-        for child in sorted(folder.iterdir(), key=lambda path: (natural_order(path), path)):
-            if child.is_dir() and not child.name.startswith((".", "__MACOSX")):
+        for child in files_in(path, "*"):
+            if child.is_dir() and child.name != "__MACOSX":
                 yield from _find_sequences(child, depth - 1)
 
 
 def _annotated_source(source: Path, files: list[Path]) -> Sequence:
-    """A video or an image folder, with one annotation file for each object."""
+    """A video or an image folder, with annotation files of one or more objects each."""
     names = [str(number + 1) for number in range(len(files))] if len(files) > 1 else [ONLY_OBJECT]
-    objects = dict(zip(names, files, strict=True))
+    named = dict(zip(names, files, strict=True))
     if source.is_dir():
-        return _annotated(source, objects)
+        return read_folder(source, named)
     video = VideoFile(source)
-    count = sum(1 for _ in video.frames())  # the container's count is only an estimate
-    rows = {name: read_aligned(file, "", count)[1] for name, file in objects.items()}
-    return Sequence(source.stem, source, rows, video.fps)
-
-
-def _filled(folder: Path, pattern: str) -> list[Path]:
-    """OTB's Human4 ships an empty file beside the real one."""
-    files = sorted(folder.glob(pattern))
-    return [file for file in files if file.stat().st_size > 2] or files
-
-
-def _annotated(folder: Path, files: dict[str, Path]) -> Sequence:
-    properties = read_properties(str(folder / "sequence"))
-    channels = [properties.get(f"channels.{name}") for name in CHANNELS]
-    if pattern := next(filter(None, channels), None):
-        location = folder / pattern
-        frames = list_images(location.parent if location.suffix else location)
-    else:
-        frames = find_frames(folder)
-    if not frames:
-        raise ValueError(f"{folder} has annotations but no images")
-    aligned = {name: read_aligned(file, folder.name, len(frames)) for name, file in files.items()}
-    used = next(iter(aligned.values()))[0]
-    objects = {name: rows for name, (_, rows) in aligned.items()}
-    return Sequence(folder.name, frames[used.start : used.stop], objects, _fps(folder, properties))
-
-
-def _fps(folder: Path, properties: dict[str, str]) -> float:
-    stated = properties.get("fps") or read_properties(folder / "meta_info.ini", ":").get("anno_fps")
-    number = re.match(r"[0-9]+(\.[0-9]+)?", stated or "")
-    return float(number[0]) if number else DEFAULT_FPS
-
-
-def _otb(folder: Path, file: Path, name: str) -> Sequence:
-    sequence = _annotated(folder, {ONLY_OBJECT: file})
-    sequence.name = name
-    rows = len(sequence.objects[ONLY_OBJECT])
-    sequence.tags = {attribute: [True] * rows for attribute in otb_attributes(name)}
-    return sequence
-
-
-def _with_frame_notes(folder: Path, sequence: Sequence) -> Sequence:
-    """Adds the per-frame tags, values and absences that lie beside the annotations."""
-    sequence.values = sorted(folder.glob("[!.]*.value"))
-    for file in sorted(folder.glob("[!.]*")):
-        if file.suffix not in (".tag", ".label") and file.name not in ABSENCE_FILES:
-            continue
-        flags = re.findall(r"[^\s,;]+", file.read_text(encoding="utf-8-sig", errors="replace"))
-        if file.name in ABSENCE_FILES:
-            for rows in sequence.objects.values():
-                if len(rows) > 1 and (len(flags) != len(rows) or not set(flags) <= {"0", "1"}):
-                    raise ValueError(f"{file} should hold a 0 or 1 for each of {len(rows)} frames")
-                # The first box starts the tracker, whatever its flag says.
-                flagged = zip(rows[1:], flags[1:], strict=False)
-                rows[1:] = [None if flag == "1" else row for row, flag in flagged]
-        elif set(flags) <= {"0", "1"} and "1" in flags:  # GOT-10k's cover.label is a grade
-            sequence.tags[file.stem] = [flag == "1" for flag in flags]
-    return sequence
+    sizes = [size_of(frame.image) for frame in video.frames()]  # its own count is an estimate
+    _, objects = read_objects(named, Clip(sizes[0], len(sizes), source.name))
+    return Sequence(source.stem, source, objects, video.fps)

@@ -11,8 +11,10 @@ from pathlib import Path
 
 import vot
 
-from structrack.media.annotations import Annotation, format_annotation
-from structrack.vot.datasets.layouts import ONLY_OBJECT, Sequence
+from structrack.media.formats.vot import format_annotation
+from structrack.media.tracks import Annotation, Code
+from structrack.regions import Region
+from structrack.vot.datasets.base import ONLY_OBJECT, Sequence
 from structrack.vot.workspace.files import as_lines, replace_text
 from structrack.vot.workspace.frames import add_frames, holds_frames
 from structrack.vot.workspace.stacks import StackFile
@@ -47,27 +49,37 @@ def check_sequences(sequences: Collection[Sequence], stack: StackFile) -> None:
 
 
 def _check_sequence(sequence: Sequence, stack: StackFile) -> None:
-    objects = [rows for name, rows in sequence.objects.items() if not name.startswith("_")]
-    if start := max(map(_first_seen, objects)):
-        if any(not any(rows) for rows in objects):
-            raise ValueError(f"{sequence.name}: a target is absent in every frame")
-        if vot.__version__.startswith("0.7."):
-            raise ValueError(
-                f"{sequence.name}: a target first appears in frame {start + 1}, which toolkit "
-                f"{vot.__version__} cannot run; install the extra `vots` instead of `vot`"
-            )
+    objects = {name: rows for name, rows in sequence.objects.items() if not name.startswith("_")}
     if len(objects) > 1 and not stack.multiobject:
         raise ValueError(f"{sequence.name} has {len(objects)} objects; use the stack multiobject")
-    has_gaps = any(len(rows) == 1 or any(row is None for row in rows) for rows in objects)
-    if has_gaps and stack.has("supervised"):
-        raise ValueError(
-            f"{sequence.name} has frames without a target, where a supervised run cannot restart; "
-            "use the stack longterm, unsupervised or multistart"
-        )
+    if len({_file_name(name).lower() for name in sequence.objects}) < len(sequence.objects):
+        raise ValueError(f"{sequence.name}: two objects' names differ only in case or punctuation")
+    for name, rows in objects.items():
+        target = f"{sequence.name}: " + ("the target" if name == ONLY_OBJECT else f"object {name}")
+        start = _first_seen(rows)
+        if start == len(rows):
+            raise ValueError(f"{target} is absent or not annotated in every frame")
+        if start and vot.__version__.startswith("0.7."):  # it would start on frame 1's row
+            raise ValueError(
+                f"{target} first appears in frame {start + 1}, which toolkit {vot.__version__} "
+                'cannot run; install the extra "vots" instead of "vot", or cut the earlier frames'
+            )
+        has_gaps = len(rows) == 1 or not all(isinstance(row, Region) for row in rows)
+        if has_gaps and stack.has("supervised"):
+            raise ValueError(
+                f"{sequence.name} has frames without a target, where a supervised run cannot "
+                "restart; use the stack longterm, unsupervised or multistart"
+            )
 
 
 def _first_seen(rows: list[Annotation]) -> int:
-    return next((index for index, row in enumerate(rows) if row), len(rows))
+    return next((index for index, row in enumerate(rows) if isinstance(row, Region)), len(rows))
+
+
+def _file_name(name: str) -> str:
+    """The toolkit runs no object whose name begins with an underscore."""
+    label = "" if name == ONLY_OBJECT else "_" * (1 + name.startswith("_")) + plain_name(name)
+    return f"groundtruth{label}.txt"
 
 
 def add_sequence(folder: Path, sequence: Sequence, stack: StackFile) -> str:
@@ -110,14 +122,11 @@ def _annotation_files(sequence: Sequence, stack: StackFile) -> dict[str, str]:
     absent = "0,0,0,0" if stack.multiobject else format_annotation(None)
     files = {}
     for name, rows in sequence.objects.items():
-        label = "" if name == ONLY_OBJECT else "_" * (1 + name.startswith("_")) + plain_name(name)
+        # The toolkit starts an object on its first row that is no code, even an empty one.
+        start = _first_seen(rows) if stack.multiobject and not name.startswith("_") else 0
         lines = [absent if row is None else format_annotation(row) for row in rows]
-        if not name.startswith(
-            "_"
-        ):  # the toolkit starts an object on its first row that is no code
-            start = _first_seen(rows)
-            lines[:start] = ["0"] * start
-        files[f"groundtruth{label}.txt"] = as_lines(lines)
+        lines[:start] = [format_annotation(row or Code.UNKNOWN) for row in rows[:start]]
+        files[_file_name(name)] = as_lines(lines)
     for tag, flags in sequence.tags.items():
         files[f"{plain_name(tag)}.tag"] = as_lines(map(int, flags))
     return files

@@ -1,0 +1,192 @@
+"""CSV with a header: other programs' tables, and the one that `structrack track` writes."""
+
+import csv
+import math
+import re
+from collections.abc import Iterator
+from pathlib import PureWindowsPath
+
+import numpy as np
+
+from structrack.media.fields import (
+    MISSING,
+    Lines,
+    delimiter_of,
+    holds_row,
+    is_normalised,
+    parse_coordinates,
+    parse_number,
+    split_fields,
+    tidy,
+)
+from structrack.media.formats import vot
+from structrack.media.formats.columns import Columns
+from structrack.media.tracks import (
+    ONLY_TARGET,
+    Annotation,
+    Annotations,
+    Clip,
+    Collector,
+    box_or_absent,
+    by_position,
+    frame_number,
+    polygon_or_absent,
+)
+from structrack.regions import Region
+from structrack.result import Result
+from structrack_core.arrays import Array
+from structrack_core.geometry import RotatedBox
+
+HEADER = "frame,target,x,y,w,h,angle,confidence,visible,rotated_w,rotated_h,time\n"
+FLAGS = dict.fromkeys(("1", "true", "t", "yes", "y"), True)
+FLAGS |= dict.fromkeys(("0", "false", "f", "no", "n"), False)
+
+
+def format_row(frame: int, time: float, target: int, result: Result) -> str:
+    x, y, width, height = result.box
+    return (
+        f"{frame},{target},{x:z.2f},{y:z.2f},{width:.2f},{height:.2f},{result.angle:z.2f},"
+        f"{result.confidence:.4f},{result.visible:d},"
+        f"{result.rotated.width:.2f},{result.rotated.height:.2f},{time:z.6f}\n"
+    )
+
+
+def read(lines: Lines, columns: Columns, header: str, clip: Clip | None) -> Annotations:
+    """The rows that follow the header's line."""
+    start = lines.number
+    with lines:
+        records = [(lines.number, *record) for record in _records(lines, columns, header, clip)]
+    filled = [cells for _, cells, _ in records if cells is not None]
+    if not {"frame", "file"} & set(columns.roles):
+        for role in ("target", "id"):  # an `id` that never repeats only numbers the rows
+            count = len({cells.get(role) for cells in filled})
+            if count > 1 and (role == "target" or count < len(filled)):
+                raise ValueError(f"line {start}: several targets need a column `frame`")
+        _check_index([cells["index"] for cells in filled if "index" in cells], len(records))
+        empty = {index for index, (_, cells, _) in enumerate(records) if cells is None}
+        return by_position([annotation for *_, annotation in records], empty, _length(clip))
+
+    naming, collector = _naming_role(filled, columns), Collector()
+    named = {} if "frame" in columns.roles else _file_frames(filled, clip)
+    with lines:
+        for lines.number, cells, annotation in records:
+            if cells is not None:
+                text = cells["file" if named else "frame"]
+                frame = named[text] if named else frame_number(parse_number(text))
+                collector.add(frame, _target(cells.get(naming, ONLY_TARGET)), annotation)
+    return collector.annotations()
+
+
+def turned_if_fitting(box: Region, corners: Array) -> Region:
+    """The rotated box if the upright one only encloses it; a mask's bounds may be another box."""
+    bounds = np.concatenate((corners.min(axis=0), np.ptp(corners, axis=0)))
+    return Region.from_points(corners) if np.allclose(bounds, box.numbers, atol=0.1) else box
+
+
+def _length(clip: Clip | None) -> int:
+    return clip.length if clip else 0
+
+
+def _records(
+    lines: Lines, columns: Columns, header: str, clip: Clip | None
+) -> Iterator[tuple[dict[str, str] | None, Annotation]]:
+    """Each row's cells by role, or None if all are empty, and its annotation."""
+    delimiter, width, begun = delimiter_of(header), len(columns.names), False
+    has_one_cell = len(next(csv.reader([header], delimiter=delimiter))) == 1
+    texts = (line for line in lines if line != header and holds_row(line))
+    for cells in csv.reader(texts, delimiter=delimiter, skipinitialspace=True):
+        fields = tidy(cells)
+        if has_one_cell or len(cells) == 1:
+            fields = split_fields(delimiter.join(cells))
+        elif delimiter == "\t" and len(fields) > width:  # aligned with several tabs
+            fields = [field for field in fields if field]
+        if not fields:
+            yield None, None
+            continue
+        if len(fields) > width and not vot.is_mask(fields):
+            raise ValueError(
+                f"{len(fields)} columns under a header of {width}; "
+                "with decimal commas, separate the numbers with ;"
+            )
+        padded = fields + [""] * (width - len(fields))
+        numbers = [padded[position] for position in columns.region]
+        if not begun and all(_is_unit(number) for number in numbers):
+            continue
+        begun = True
+        by_role = {role: padded[position] for role, position in columns.roles.items()}
+        if vot.is_mask(fields) or (len(cells) == len(fields) == 1 and "frame" not in by_role):
+            yield dict.fromkeys(by_role, ""), vot.parse_row(fields)
+        else:
+            shown = _flag(by_role.get("visible"), True) and not _flag(by_role.get("absent"), False)
+            yield by_role, _region(columns.layout, numbers, by_role, clip) if shown else None
+
+
+def _is_unit(text: str) -> bool:
+    return not re.search("[0-9]", text) and text.lower() not in (*MISSING, "nan", "inf")
+
+
+def _flag(text: str | None, default: bool) -> bool:
+    if not text:
+        return default
+    try:
+        return FLAGS[text.lower()] if text.lower() in FLAGS else parse_number(text) != 0
+    except ValueError:
+        raise ValueError(f"{text[:40]!r} does not say if the target is seen; use 1 or 0") from None
+
+
+def _region(
+    layout: str, numbers: list[str], cells: dict[str, str], clip: Clip | None
+) -> Annotation:
+    if (values := parse_coordinates(numbers)) is None:
+        return None
+    if clip and is_normalised(values):
+        values = [value * clip.size[index % 2] for index, value in enumerate(values)]
+    if layout == "polygon":
+        return polygon_or_absent(np.reshape(values, (-1, 2)))
+    x, y, width, height = values
+    angle = parse_number(cells.get("angle") or "0")
+    if layout == "corners":
+        if width < x or height < y:
+            raise ValueError("the second corner lies left of or above the first")
+        width, height = width - x, height - y
+    elif layout == "centre":
+        if angle:
+            raise ValueError("an angle has no agreed unit; give the corners as x1,y1,...,x4,y4")
+        x, y = x - width / 2, y - height / 2
+    box = box_or_absent(x, y, width, height)
+    if box and angle and cells.get("rotated_w") and cells.get("rotated_h"):
+        sides = parse_number(cells["rotated_w"]), parse_number(cells["rotated_h"])
+        turned = RotatedBox(x + width / 2, y + height / 2, *sides, math.radians(angle))
+        return turned_if_fitting(box, turned.corners())
+    return box
+
+
+def _naming_role(rows: list[dict[str, str]], columns: Columns) -> str:
+    """The column that tells the targets apart. A class does so only where frames repeat."""
+    if "target" in columns.roles:
+        return "target"
+    frames = {cells.get("frame") or cells.get("file") for cells in rows}
+    ids = {cells.get("id") for cells in rows}
+    if "id" in columns.roles and (len(ids) < len(rows) or len(frames) == 1):
+        return "id"
+    if len(frames) < len(rows):
+        return "label" if "label" in columns.roles else "id"
+    return ""
+
+
+def _target(text: str) -> str:
+    """Whole numbers are written 1.0 by pandas."""
+    return re.sub(r"^([0-9]+)[.,]0+$", r"\1", text)
+
+
+def _file_frames(rows: list[dict[str, str]], clip: Clip | None) -> dict[str, int]:
+    stems = {cells["file"]: PureWindowsPath(cells["file"]).stem for cells in rows}  # either slash
+    frames = (clip or Clip((0, 0))).frames_named(set(stems.values()))
+    return {text: frames[stem] for text, stem in stems.items()}
+
+
+def _check_index(index: list[str], rows: int) -> None:
+    """A filtered or sorted table's index shows that its rows are no longer the frames."""
+    counted = ([str(first + row) for row in range(rows)] for first in (0, 1))
+    if index and all(index != numbers[: len(index)] for numbers in counted):
+        raise ValueError("the index column skips or reorders rows; if it is the frame, call it so")
