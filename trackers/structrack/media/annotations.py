@@ -5,7 +5,7 @@ from pathlib import Path
 
 from natsort import natsorted
 
-from structrack.media.fields import MISSING, NUMBER, Lines, naming, read_text, split_fields
+from structrack.media.fields import COMMENT, MISSING, NUMBER, Lines, naming, read_text, split_fields
 from structrack.media.folders import IMAGE_SUFFIXES, list_images
 from structrack.media.formats import cvat, jsonl, label_studio, mot, table, vatic, vot, yolo
 from structrack.media.formats.columns import ADVICE, Columns, coordinate_count
@@ -87,7 +87,8 @@ def _find_header(lines: Lines) -> tuple[Columns, str] | None:
     titles: dict[int, list[str]] = {}
     start = 0  # of the rows; separators alone are rows only if no title comes before them
     for line in lines:
-        fields = split_fields(line.lstrip("#% "))
+        comment = COMMENT.match(line)
+        fields = split_fields(line[comment.end() :] if comment else line)
         names = [""] * line.startswith("\t") + fields  # an index has none
         if _is_numbering(fields) and lines.peek(1):
             if len(fields) > 4 and all(fields):  # the rows will show what they are
@@ -98,7 +99,7 @@ def _find_header(lines: Lines) -> tuple[Columns, str] | None:
             names[-4:] = "x", "y", "w", "h"
         if columns := Columns.named(names):
             return columns, line
-        if line.lstrip().startswith("#") or not (fields and _is_row(fields)):
+        if comment or not (fields and _is_row(fields)):
             if any(fields):
                 titles[lines.number] = fields
             start = lines.number if titles else 0

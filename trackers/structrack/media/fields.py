@@ -12,6 +12,8 @@ from pydantic import BaseModel, ValidationError
 
 NUMBER = re.compile(r"[-+]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 PLAIN_ROW = re.compile(r"[-0-9.,]*[0-9]")
+COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])\s*")  # but not a spreadsheet's #REF!
+THOUSANDS = re.compile(r"-?[0-9]{1,3}([,.'\s][0-9]{3})+([.,][0-9]+)?")
 MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 MAX_COORDINATE = 1e7
 
@@ -71,7 +73,7 @@ class Lines:
 
 def holds_row(line: str) -> bool:
     """Not if it is blank or a comment. Three tabs are a box's empty cells."""
-    return line.lstrip()[:1] not in ("", "#") or line.startswith("\t\t\t")
+    return bool(line.strip() and not COMMENT.match(line)) or line.startswith("\t\t\t")
 
 
 def delimiter_of(line: str) -> str:
@@ -113,7 +115,8 @@ def parse_number(field: str) -> float:
         value = float(field.replace(",", "."))
     except ValueError:
         cause = f"{field[:40]!r} is not a number" if field else "a number is missing"
-        raise ValueError(cause) from None
+        advice = "; write no thousands separator" if THOUSANDS.fullmatch(field) else ""
+        raise ValueError(cause + advice) from None
     if abs(value) > MAX_COORDINATE:
         raise ValueError(f"{field[:40]} is not a pixel coordinate")
     return value
@@ -127,6 +130,8 @@ def parse_coordinates(fields: list[str]) -> list[float] | None:
             f"the comma in {with_comma[0]} may mark decimals or thousands; "
             "write a decimal point and no thousands separator"
         )
+    if with_comma and (pointed := [f for f in fields if re.fullmatch(r"-?[1-9]\.[0-9]{3}", f)]):
+        raise ValueError(f"{pointed[0]} is among decimal commas; write no thousands separator")
     if all(field.lower() in MISSING for field in fields):
         return None
     values = [*map(parse_number, fields)]

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,7 @@ def test_a_header_says_what_the_numbers_are(boxes, text):
     [
         "frame,x,y,w,h\n2,20,30,28,20\n4,24,32,28,20",
         "x,y,w,h,Frame No.\n24,32,28,20,4.0\n,,,,\n20,30,28,20,2.0",
+        "frame,x,y,w,h\n-,px,px,px,px\n2,20,30,28,20\n4,24,32,28,20",
         "id,frame_idx,x,y,w,h\n71,2,20,30,28,20\nid,frame_idx,x,y,w,h\n72,4,24,32,28,20",
         "image,x,y,w,h\nC:\\clip\\0004.jpg,24,32,28,20\nclip/0002.jpg,20,30,28,20",
     ],
@@ -95,6 +97,11 @@ def test_a_column_tells_the_targets_apart(boxes, column):
     assert list(boxes(text, 2).items()) == [("9", ["?", A]), ("10", [A, B])]
 
 
+def test_a_name_is_the_same_however_its_accents_are_stored(boxes):
+    text = "frame,target,x,y,w,h\n1,caf\xe9,20,30,28,20\n2,cafe\u0301,24,32,28,20"
+    assert boxes(text, 2) == {"caf\xe9": [A, B]}
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -110,6 +117,10 @@ def test_a_column_tells_the_targets_apart(boxes, column):
         ("x,y,w,h\n1,2,3", "line 2: a number is missing"),
         ("x1,y1,x2,y2\n50,60,10,20", "line 2: the second corner"),
         ("cx,cy,w,h,angle\n50,60,10,20,0.5", "line 2: an angle has no agreed unit"),
+        ("frame,target,x,y,w,h\n1,car,1,2,3,4\n2,Car.,1,2,3,4", "'car' and 'Car.' one target"),
+        ("x,y,w,h\n1,2,3,4\n#REF!,2,3,4", "line 3: '#REF!' is not a number"),
+        ("x;y;w;h\n1.020;2,5;3;4", "line 2: .*no thousands separator"),
+        ("x;y;w;h\n1 020,5;2;3;4", "line 2: .*no thousands separator"),
         ("cx,cy,rx,ry\n50,60,10,20", "not understood"),
     ],
 )
@@ -142,11 +153,8 @@ RELEASED = {  # as version 0.2.0 wrote them
 @pytest.mark.parametrize("text", RELEASED.values(), ids=RELEASED)
 def test_tracks_exported_by_the_last_release_read_back_whole(boxes, text):
     assert boxes(text) == {"1": ["?", A, B, "?"], "2": ["?", B, None, "?"]}
-    alone = (line for line in text.splitlines(True) if not {line[:4], line[13:24]} & OF_SECOND)
+    alone = (line for line in text.splitlines(True) if not re.search(r'^.,2,|"target": 2', line))
     assert boxes("".join(alone)) == {"1": ["?", A, B, "?"]}
-
-
-OF_SECOND = {"2,2,", "3,2,", '"target": 2'}
 
 
 @pytest.mark.parametrize(("header", "form"), [(table.HEADER, table), ("", jsonl)])

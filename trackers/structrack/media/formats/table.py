@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
@@ -38,6 +39,7 @@ from structrack_core.arrays import Array
 from structrack_core.geometry import RotatedBox
 
 HEADER = "frame,target,x,y,w,h,angle,confidence,visible,rotated_w,rotated_h,time\n"
+STAND_INS = MISSING - {"", "-"} | {"nan", "inf"}
 FLAGS = dict.fromkeys(("1", "true", "t", "yes", "y"), True)
 FLAGS |= dict.fromkeys(("0", "false", "f", "no", "n"), False)
 
@@ -74,7 +76,12 @@ def read(lines: Lines, columns: Columns, header: str, clip: Clip | None) -> Anno
                 text = cells["file" if named else "frame"]
                 frame = named[text] if named else frame_number(parse_number(text))
                 collector.add(frame, _target(cells.get(naming, ONLY_TARGET)), annotation)
-    return collector.annotations()
+    annotations = collector.annotations()
+    spellings: dict[str, str] = {}
+    for name in annotations.tracks:
+        if (other := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
+            raise ValueError(f"are {other!r} and {name!r} one target? Spell them alike, or apart")
+    return annotations
 
 
 def turned_if_fitting(box: Region, corners: Array) -> Region:
@@ -110,7 +117,7 @@ def _records(
             )
         padded = fields + [""] * (width - len(fields))
         numbers = [padded[position] for position in columns.region]
-        if not begun and all(_is_unit(number) for number in numbers):
+        if not begun and _are_units(fields):
             continue
         begun = True
         by_role = {role: padded[position] for role, position in columns.roles.items()}
@@ -121,8 +128,9 @@ def _records(
             yield by_role, _region(columns.layout, numbers, by_role, clip) if shown else None
 
 
-def _is_unit(text: str) -> bool:
-    return not re.search("[0-9]", text) and text.lower() not in (*MISSING, "nan", "inf")
+def _are_units(fields: list[str]) -> bool:
+    """Such as "px" under each name: no number, and nothing that stands for one."""
+    return not any(re.search("[0-9]", text) or text.lower() in STAND_INS for text in fields)
 
 
 def _flag(text: str | None, default: bool) -> bool:
@@ -176,7 +184,7 @@ def _naming_role(rows: list[dict[str, str]], columns: Columns) -> str:
 
 def _target(text: str) -> str:
     """Whole numbers are written 1.0 by pandas."""
-    return re.sub(r"^([0-9]+)[.,]0+$", r"\1", text)
+    return re.sub(r"^([0-9]+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", text))
 
 
 def _file_frames(rows: list[dict[str, str]], clip: Clip | None) -> dict[str, int]:
