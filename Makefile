@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
-# More for pip to install before `make test`. EXTRA='-e .[mask]' adds the mask tests.
+# More for pip to install before `make test`. EXTRA='-e .[reference]' adds the tests
+# that compare our SAM with PyTorch's.
 EXTRA ?=
 
 BIN = $(VENV)/bin

@@ -40,9 +40,7 @@ def imported(file):
 def extras_for(place):
     """Each choice of extras with which the file has to work."""
     if place.parts[0] in ("tests", "benchmarks"):
-        return [("vot", "dask", "dev", "mask")]
-    if place.parts[2:4] == ("models", "sam"):
-        return [("mask",)]
+        return [("vot", "dask", "dev", "reference")]
     return [("vot",), ("vots",)] if place.parts[2:3] in (("vot",), ("demo",)) else [()]
 
 

@@ -59,8 +59,8 @@ def _list_stacks(context: click.Context, _: click.Parameter, wanted: bool) -> No
     "sources",
     type=click.Path(exists=True, path_type=Path),
     multiple=True,
-    help="A sequence or dataset in the VOT, OTB, GOT-10k or LaSOT layout; "
-    "with --annotation, a video or an image folder. Repeatable.",
+    help="A sequence or dataset of VOT, OTB, GOT-10k, LaSOT, UAV123, NfS, TC-128, TrackingNet, "
+    "ALOV or DAVIS, as downloaded; with --annotation, a video or an image folder. Repeatable.",
 )
 @click.option(
     "--annotation",
@@ -68,7 +68,8 @@ def _list_stacks(context: click.Context, _: click.Parameter, wanted: bool) -> No
     type=PATH,
     metavar="FILE",
     multiple=True,
-    help="The imported video's annotation file. Repeat it for several objects.",
+    help="The imported video's annotations: VOT, CSV, MOT, YOLO, CVAT XML, Label Studio JSON or "
+    "masks. Each object in them is a target. Repeatable.",
 )
 @click.option("--name", help="A name for the one imported sequence.")
 @click.option("--no-download", is_flag=True, help="Do not fetch the stack's official dataset.")
@@ -78,7 +79,7 @@ def _list_stacks(context: click.Context, _: click.Parameter, wanted: bool) -> No
     is_eager=True,
     expose_value=False,
     callback=_list_stacks,
-    help="Show the stacks and exit.",
+    help="Show the stacks, marking those that cannot run, and exit.",
 )
 def workspace(
     directory: Path,
@@ -179,8 +180,9 @@ def evaluate(
 def compare(trackers: tuple[str, ...], directory: Path, attributes: Path | None) -> None:
     """Analyse and report the stored results.
 
-    Adds speed, OTB's plots, attributes and intervals to the toolkit's own report. Without
-    TRACKER, compares all trackers that have results.
+    Adds speed, OTB's plots, attributes and intervals to the toolkit's own report. Named
+    trackers are compared on the sequences that they share. Without TRACKER, compares all that have
+    up-to-date results on the whole set, or on its largest part.
     """
     from structrack.vot.analysis import compare
     from structrack.vot.analysis.presentation import as_text
