@@ -1,5 +1,3 @@
-import csv
-import io
 import json
 from pathlib import Path
 
@@ -16,24 +14,6 @@ from structrack.media.sources import VideoFile
 BOX = (34, 90, 52, 60)  # the target in the clip's first frame
 START = ("--box", "34,90,52,60")
 FAST = ("--tracker", "fct")
-
-
-@pytest.fixture
-def clip(tmp_path, make_clip):
-    return make_clip(tmp_path / "é 100%d clip")
-
-
-@pytest.fixture
-def track(cli, clip):
-    return lambda *arguments: cli("track", clip, *FAST, *arguments)
-
-
-def rows(text):
-    return list(csv.DictReader(io.StringIO(text)))
-
-
-def boxes(text, target="1"):
-    return np.array([[float(r[k]) for k in "xywh"] for r in rows(text) if r["target"] == target])
 
 
 def in_python(images, region, name="fct", **options):
@@ -58,7 +38,7 @@ def test_vot_format_answers_in_the_kind_of_each_start(track, clip):
         assert np.array_equal(row.plain((320, 240)), result.mask)
 
 
-def test_an_annotation_file_gives_the_row_of_the_first_frame(track, clip):
+def test_an_annotation_file_gives_the_row_of_the_first_frame(track, clip, boxes):
     truth = clip / "groundtruth.txt"
     for arguments, row in [((), 0), (("--frames", "5:"), 4), (("--row", "2"), 1)]:
         printed = track("--annotation", truth, *arguments).succeeded()
@@ -78,18 +58,21 @@ def test_otbs_david_starts_at_frame_300(cli, clip):
     assert printed.succeeded().splitlines()[1].startswith("300,1,34.00,90.00,")
 
 
-def firsts(text):
+@pytest.fixture
+def firsts(rows):
     """Each target's first frame and box."""
-    found = {}
-    for row in rows(text):
-        found.setdefault(row["target"], (int(row["frame"]), *(float(row[key]) for key in "xywh")))
-    return found
+
+    def of(text):
+        last_first = reversed(rows(text))
+        return {r["target"]: (int(r["frame"]), *(float(r[k]) for k in "xywh")) for r in last_first}
+
+    return of
 
 
 LATE = "frame,target,x,y,w,h\n5,bird,200,40,40,50\n1,dog,34,90,52,60\n"
 
 
-def test_an_object_starts_on_the_frame_in_which_it_first_appears(track, clip):
+def test_an_object_starts_on_the_frame_in_which_it_first_appears(track, clip, rows, boxes, firsts):
     Path("late.csv").write_text(LATE)
     ended = track("--annotation", "late.csv", "--render", "late.mp4")
     assert firsts(ended.succeeded()) == {"1": (5, 200, 40, 40, 50), "2": (1, *BOX)}
@@ -122,7 +105,7 @@ def video(clip):
         "".join(f"0 {(n + 26) / 320} 0.5 {52 / 320} 0.25\n" for n in range(1, 13)),
     ],
 )
-def test_a_range_of_a_video_starts_on_its_own_frames_box(cli, video, text):
+def test_a_range_of_a_video_starts_on_its_own_frames_box(cli, video, text, firsts):
     Path("a.txt").write_text(text)
     ended = cli("track", video, *FAST, "--annotation", "a.txt", "--frames", "8:")
     assert firsts(ended.succeeded()) == {"1": (8, 8, 90, 52, 60)}
@@ -139,7 +122,7 @@ def test_a_start_that_cannot_be_reached_is_an_error(cli, track, video):
     assert not Path("b.csv").exists()
 
 
-def test_a_numbered_mask_gives_a_target_for_each_number(track):
+def test_a_numbered_mask_gives_a_target_for_each_number(track, firsts):
     labels = np.zeros((240, 320), np.uint8)
     labels[90:150, 34:86], labels[40:90, 200:240], labels[200:, :9] = 1, 2, 255
     write_image(Path("mask.png"), labels)
@@ -148,7 +131,7 @@ def test_a_numbered_mask_gives_a_target_for_each_number(track):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
-def test_our_own_output_has_times_and_starts_the_same_run_again(cli, video, name):
+def test_our_own_output_has_times_and_starts_the_same_run_again(cli, video, name, rows):
     Path("late.csv").write_text(LATE)
     for source, out in (("late.csv", name), (name, f"again-{name}")):
         cli("track", video, *FAST, "--annotation", source, "--out", out).succeeded()

@@ -94,7 +94,7 @@ def workspace(
     from structrack.vot.workspace.preparation import prepare_workspace
     from structrack.vot.workspace.sequences import listed
 
-    sequences = gather_sequences(list(sources), list(annotations), name)
+    sequences = gather_sequences(list(sources), list(annotations), name, note)
     config = prepare_workspace(directory, stack, sequences, not no_download, note)
     count = len(listed(config.sequences))
     click.echo(

@@ -122,11 +122,11 @@ def test_any_name_becomes_a_plain_folder_inside_the_workspace(cli, tmp_path, nam
 
 
 def test_what_would_stop_a_run_is_refused_before_anything_is_written(cli):
-    plain("gap/a"), plain("gap/b", "1,2,3,4\n0,0,0,0\n"), plain("late", "0,0,0,0\n1,2,3,4\n")
+    plain("gap/a"), plain("gap/b", "1,2,3,4\n0,0,0,0\n"), plain("none", "0,0,0,0\n0\n")
     plain("twins/train/clip"), plain("twins/test/clip")
     ended = cli("workspace", "w", "--stack", "supervised", "--import", "gap")
     assert "b has frames without a target" in ended.failed()
-    assert "first appears in frame 2" in cli("workspace", "w", "--import", "late").failed()
+    assert "in every frame" in cli("workspace", "w", "--import", "none").failed()
     assert "two sequences" in cli("workspace", "w", "--import", "twins").failed()
     assert "--list-stacks" in cli("workspace", "w", "--stack", "vot2051").failed()
     assert not Path("w").exists()
@@ -172,3 +172,32 @@ def test_a_late_object_has_codes_before_its_start_where_the_toolkit_runs_it(cli,
     assert truth("_2") == ["0", "5,6,7,8", "0,0,0,0"]
     helper = MultiObjectHelper(dataset()["clip"])
     assert (helper.new(0), helper.new(1)) == (["1"], ["2"])
+
+
+def test_a_folder_begins_with_its_first_object(cli):
+    files = {"groundtruth.txt": "0\n2,2,3,4\n3,2,3,4\n", "a.tag": "0\n1\n0", "b.value": "7\n8\n9"}
+    ended = cli("workspace", "w", "--import", lay_out("clip", "{:08d}.jpg", 3, files))
+    assert "clip begins at frame 2" in ended.err
+    (sequence,) = dataset()
+    assert lefts(sequence.groundtruth()) == [2, 3]
+    assert Path(sequence.frame(0).filename()).samefile("clip/00000002.jpg")
+    assert (sequence.tags(0), sequence.values(0)) == (["a"], {"b": 8})
+
+
+def test_a_video_begins_with_its_first_object(cli):
+    def record(greys):
+        video = cv2.VideoWriter("clip.avi", cv2.VideoWriter.fourcc(*"MJPG"), 12, (32, 24))
+        for grey in greys:
+            video.write(np.full((24, 32, 3), grey, np.uint8))
+        video.release()
+
+    record([0, 50, 100, 150, 200])
+    Path("a.csv").write_text("frame,x,y,w,h\n4,1,2,3,4\n5,2,2,3,4\n")
+    arguments = ("workspace", "w", "--import", "clip.avi", "--annotation", "a.csv")
+    for _ in range(2):
+        cli(*arguments).succeeded()
+    assert truth() == ["1,2,3,4", "2,2,3,4"]
+    greys = [frame.image().mean() for frame in dataset()["clip"]]
+    assert greys == pytest.approx([150, 200], abs=3)
+    record([0, 50, 100, 150, 250])
+    assert "already holds other frames" in cli(*arguments).err

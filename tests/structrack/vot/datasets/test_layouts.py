@@ -9,6 +9,8 @@ import pytest
 from PIL import Image
 
 from structrack.regions import Region
+from structrack.vot import datasets
+from structrack.vot.datasets.base import Dataset
 from structrack.vot.datasets.layouts import gather_sequences
 from structrack.vot.datasets.uav123 import STARTS
 
@@ -169,3 +171,14 @@ def test_an_unknown_layout_is_refused_with_the_known_ones():
     images("data/clip/{}.jpg", range(3))
     with pytest.raises(ValueError, match=r"ALOV, DAVIS, GOT-10k, .*--annotation"):
         found()
+
+
+def test_the_manuals_dataset_needs_only_its_own_file(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[4] / "docs/datasets.md").read_text()
+    write("added/birds.py", manual.split("```python")[1].split("```")[0])
+    gather_sequences([], [])  # so that the list to restore is the full one
+    monkeypatch.setattr(Dataset, "known", list(Dataset.known))
+    monkeypatch.setattr(datasets, "__path__", [*datasets.__path__, str(tmp_path / "added")])
+    images("data/birds/owl/{}.jpg", range(2))
+    write("data/boxes/owl.csv", rows([5, 6]))
+    assert summary(found()["owl"]) == ([0, 1], [5, 6])

@@ -11,6 +11,7 @@ from structrack.media.fields import naming, read_text
 from structrack.media.folders import list_images, natural_order
 from structrack.media.sources import DEFAULT_FPS
 from structrack.media.tracks import Annotation, Clip, Code, Track
+from structrack.regions import Region
 
 ONLY_OBJECT = ""
 
@@ -23,12 +24,23 @@ class Sequence:
     fps: float = DEFAULT_FPS
     tags: dict[str, list[bool]] = field(default_factory=dict)
     values: list[Path] = field(default_factory=list)  # the toolkit's *.value files
+    skipped: int = 0  # frames at the start of the video and the value files that do not count
 
     @classmethod
     def of_images(cls, name: str, frames: list[Path], files: dict[str, Path]) -> Self:
         """With these annotation files, by the name of their object."""
         used, objects = read_objects(files, Clip.of_images(frames, name))
         return cls(name, frames[used.start - 1 : used.stop - 1], objects)
+
+    def begin_with_an_object(self) -> None:
+        """Leave out the frames before the first object, since the toolkit cannot run over them."""
+        shown = (rows for name, rows in self.objects.items() if not name.startswith("_"))
+        starts = [start for rows in shown if (start := first_seen(rows)) < len(rows)]
+        self.skipped = skipped = min(starts, default=0)
+        self.objects = {name: rows[skipped:] or [None] for name, rows in self.objects.items()}
+        self.tags = {name: flags[skipped:] for name, flags in self.tags.items()}
+        if isinstance(self.frames, list):
+            self.frames = self.frames[skipped:]
 
     def tagged(self, attributes: Iterable[str]) -> Self:
         """With these attributes in every frame."""
@@ -69,6 +81,11 @@ def read_objects(files: dict[str, Path], clip: Clip) -> tuple[range, dict[str, l
             label = "-".join(filter(None, (name, key.lstrip("_") or "object")))
             objects[label if len(tracks) > 1 else name] = rows_of(track, used)
     return used, objects
+
+
+def first_seen(rows: list[Annotation]) -> int:
+    """The index of the first region; the number of rows if there is none."""
+    return next((index for index, row in enumerate(rows) if isinstance(row, Region)), len(rows))
 
 
 def rows_of(track: Track, frames: range) -> list[Annotation]:

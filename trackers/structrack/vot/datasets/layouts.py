@@ -2,7 +2,7 @@
 
 import os
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -19,7 +19,10 @@ SEARCH_DEPTH = 3  # LaSOT's sequences lie two folders down, and a split may come
 
 
 def gather_sequences(
-    sources: list[Path], annotations: list[Path], name: str | None = None
+    sources: list[Path],
+    annotations: list[Path],
+    name: str | None = None,
+    note: Callable[[str], None] = lambda _: None,
 ) -> list[Sequence]:
     """Read and check everything that is to be imported, before anything is written."""
     for module in pkgutil.iter_modules(datasets.__path__, f"{datasets.__name__}."):
@@ -43,6 +46,10 @@ def gather_sequences(
         if len(sequences) != 1:
             raise ValueError(f"--name needs exactly one sequence, found {len(sequences)}")
         sequences[0].name = name
+    for sequence in sequences:
+        sequence.begin_with_an_object()
+        if sequence.skipped:
+            note(f"{sequence.name} begins at frame {sequence.skipped + 1}, with its first object")
     return sequences
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shutil
 import tempfile
 import unicodedata
 from collections import Counter
@@ -12,9 +11,9 @@ from pathlib import Path
 import vot
 
 from structrack.media.formats.vot import format_annotation
-from structrack.media.tracks import Annotation, Code
+from structrack.media.tracks import Code
 from structrack.regions import Region
-from structrack.vot.datasets.base import ONLY_OBJECT, Sequence
+from structrack.vot.datasets.base import ONLY_OBJECT, Sequence, first_seen
 from structrack.vot.workspace.files import as_lines, replace_text
 from structrack.vot.workspace.frames import add_frames, holds_frames
 from structrack.vot.workspace.stacks import StackFile
@@ -56,13 +55,13 @@ def _check_sequence(sequence: Sequence, stack: StackFile) -> None:
         raise ValueError(f"{sequence.name}: two objects' names differ only in case or punctuation")
     for name, rows in objects.items():
         target = f"{sequence.name}: " + ("the target" if name == ONLY_OBJECT else f"object {name}")
-        start = _first_seen(rows)
+        start = first_seen(rows)
         if start == len(rows):
             raise ValueError(f"{target} is absent or not annotated in every frame")
         if start and vot.__version__.startswith("0.7."):  # it would start on frame 1's row
             raise ValueError(
                 f"{target} first appears in frame {start + 1}, which toolkit {vot.__version__} "
-                'cannot run; install the extra "vots" instead of "vot", or cut the earlier frames'
+                'cannot run; install the extra "vots" instead of "vot"'
             )
         has_gaps = len(rows) == 1 or not all(isinstance(row, Region) for row in rows)
         if has_gaps and stack.has("supervised"):
@@ -70,10 +69,6 @@ def _check_sequence(sequence: Sequence, stack: StackFile) -> None:
                 f"{sequence.name} has frames without a target, where a supervised run cannot "
                 "restart; use the stack longterm, unsupervised or multistart"
             )
-
-
-def _first_seen(rows: list[Annotation]) -> int:
-    return next((index for index, row in enumerate(rows) if isinstance(row, Region)), len(rows))
 
 
 def _file_name(name: str) -> str:
@@ -95,14 +90,14 @@ def add_sequence(folder: Path, sequence: Sequence, stack: StackFile) -> str:
             (target / file).read_text() != text for file, text in files.items()
         ):
             raise ValueError(f"{target} already holds another sequence; give this one a --name")
-        if not holds_frames(target / "color", sequence.frames):
+        if not _holds_frames(target / "color", sequence):
             raise ValueError(f"{target} already holds other frames; give these a --name")
     else:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".importing-") as scratch:
             partial = Path(scratch) / name
             partial.mkdir()
-            suffix = add_frames(partial / "color", sequence.frames)
+            suffix = _add_frames(partial / "color", sequence)
             files["sequence"] = (
                 f"channels.color=color/%08d{suffix}\nformat=default\n"
                 f"fps={max(round(sequence.fps), 1)}\nname={name}\n"
@@ -110,11 +105,31 @@ def add_sequence(folder: Path, sequence: Sequence, stack: StackFile) -> str:
             for file, text in files.items():
                 (partial / file).write_text(text)
             for values in sequence.values:
-                shutil.copyfile(values, partial / f"{plain_name(values.stem)}.value")
+                lines = values.read_bytes().splitlines(keepends=True)[sequence.skipped :]
+                (partial / f"{plain_name(values.stem)}.value").write_bytes(b"".join(lines))
             partial.rename(target)
     if name not in (names := listed(folder)):
         replace_text(folder / "list.txt", as_lines([*names, name]))
     return name
+
+
+def _add_frames(folder: Path, sequence: Sequence) -> str:
+    suffix = add_frames(folder, sequence.frames)
+    if sequence.skipped and isinstance(sequence.frames, Path):
+        files = sorted(folder.iterdir())
+        for file in files[: sequence.skipped]:
+            file.unlink()
+        for file, earlier in zip(files[sequence.skipped :], files, strict=False):
+            file.rename(earlier)
+    return suffix
+
+
+def _holds_frames(folder: Path, sequence: Sequence) -> bool:
+    if not (sequence.skipped and isinstance(sequence.frames, Path)):
+        return holds_frames(folder, sequence.frames)
+    with tempfile.TemporaryDirectory(dir=folder.parents[1], prefix=".importing-") as scratch:
+        _add_frames(Path(scratch, "color"), sequence)
+        return holds_frames(folder, sorted(Path(scratch, "color").iterdir()))
 
 
 def _annotation_files(sequence: Sequence, stack: StackFile) -> dict[str, str]:
@@ -123,7 +138,7 @@ def _annotation_files(sequence: Sequence, stack: StackFile) -> dict[str, str]:
     files = {}
     for name, rows in sequence.objects.items():
         # The toolkit starts an object on its first row that is no code, even an empty one.
-        start = _first_seen(rows) if stack.multiobject and not name.startswith("_") else 0
+        start = first_seen(rows) if stack.multiobject and not name.startswith("_") else 0
         lines = [absent if row is None else format_annotation(row) for row in rows]
         lines[:start] = [format_annotation(row or Code.UNKNOWN) for row in rows[:start]]
         files[_file_name(name)] = as_lines(lines)
