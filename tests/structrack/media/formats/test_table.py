@@ -23,6 +23,8 @@ A, B = (20, 30, 28, 20), (24, 32, 28, 20)
         "width,height,class,xmin,ymin,xmax,ymax\n160,120,cat,20,30,48,50",
         "width,height,bbox_x,bbox_y,bbox_width,bbox_height\n160,120,20,30,28,20",
         "bb_left,bb_top,bb_width,bb_height\n20,30,28,20",
+        "x,y,w,h,r,g,b\n20,30,28,20,200,100,100",
+        "file,x,y,w,h\nclip2.mp4,20,30,28,20",
         "x1,y1,w,h\n20,30,28,20",
         "x_px,y_px,w [px],h (px)\n20,30,28,20",
         "center_x,center_y,width,height\n34,40,28,20",
@@ -49,7 +51,7 @@ def test_a_header_says_what_the_numbers_are(boxes, text):
         "frame,x,y,w,h\n2,20,30,28,20\n4,24,32,28,20",
         "x,y,w,h,Frame No.\n24,32,28,20,4.0\n,,,,\n20,30,28,20,2.0",
         "frame,x,y,w,h\n-,px,px,px,px\n2,20,30,28,20\n4,24,32,28,20",
-        "id,frame_idx,x,y,w,h\n71,2,20,30,28,20\nid,frame_idx,x,y,w,h\n72,4,24,32,28,20",
+        "frame_idx,x,y,w,h\n2,20,30,28,20\nframe_idx,x,y,w,h\n4,24,32,28,20",
         "image,x,y,w,h\nC:\\clip\\0004.jpg,24,32,28,20\nclip/0002.jpg,20,30,28,20",
     ],
 )
@@ -95,6 +97,16 @@ def test_an_empty_row_keeps_its_frame_unless_it_is_only_spacing(boxes, header, m
 def test_a_column_tells_the_targets_apart(boxes, column):
     text = f"frame,{column},x,y,w,h\n1,10,20,30,28,20\n2,9.0,20,30,28,20\n2,10,24,32,28,20"
     assert list(boxes(text, 2).items()) == [("9", ["?", A]), ("10", [A, B])]
+
+
+@pytest.mark.parametrize("column", ["id", "label"])
+def test_a_name_that_changes_in_every_row_is_a_target_only_outside_a_series(boxes, column):
+    def text(*frames):
+        rows = (f"{frame},n{frame},20,30,28,20\n" for frame in frames)
+        return f"frame,{column},x,y,w,h\n" + "".join(rows)
+
+    assert boxes(text(1, 2, 4)) == {"": [A, A, "?", A]}
+    assert boxes(text(1, 3), 3) == {"n1": [A, "?", "?"], "n3": ["?", "?", A]}
 
 
 def test_a_name_is_the_same_however_its_accents_are_stored(boxes):

@@ -20,6 +20,7 @@ from structrack.media.fields import (
     split_fields,
     tidy,
 )
+from structrack.media.folders import IMAGE_SUFFIXES
 from structrack.media.formats import vot
 from structrack.media.formats.columns import Columns
 from structrack.media.tracks import (
@@ -32,6 +33,7 @@ from structrack.media.tracks import (
     by_position,
     frame_number,
     polygon_or_absent,
+    spanned,
 )
 from structrack.regions import Region
 from structrack.result import Result
@@ -59,7 +61,8 @@ def read(lines: Lines, columns: Columns, header: str, clip: Clip | None) -> Anno
     with lines:
         records = [(lines.number, *record) for record in _records(lines, columns, header, clip)]
     filled = [cells for _, cells, _ in records if cells is not None]
-    if not {"frame", "file"} & set(columns.roles):
+    named = {} if "frame" in columns.roles else _file_frames(filled, clip)
+    if not (named or "frame" in columns.roles):
         for role in ("target", "id"):  # an `id` that never repeats only numbers the rows
             count = len({cells.get(role) for cells in filled})
             if count > 1 and (role == "target" or count < len(filled)):
@@ -68,14 +71,17 @@ def read(lines: Lines, columns: Columns, header: str, clip: Clip | None) -> Anno
         empty = {index for index, (_, cells, _) in enumerate(records) if cells is None}
         return by_position([annotation for *_, annotation in records], empty, _length(clip))
 
-    naming, collector = _naming_role(filled, columns), Collector()
-    named = {} if "frame" in columns.roles else _file_frames(filled, clip)
+    frames, collector = {}, Collector()  # by line
     with lines:
+        for lines.number, cells, _ in records:
+            if cells is not None:
+                stated = named[cells["file"]] if named else parse_number(cells["frame"])
+                frames[lines.number] = frame_number(stated)
+        naming = _naming_role(filled, list(frames.values()), columns)
         for lines.number, cells, annotation in records:
             if cells is not None:
-                text = cells["file" if named else "frame"]
-                frame = named[text] if named else frame_number(parse_number(text))
-                collector.add(frame, _target(cells.get(naming, ONLY_TARGET)), annotation)
+                target = _target(cells.get(naming, ONLY_TARGET))
+                collector.add(frames[lines.number], target, annotation)
     annotations = collector.annotations()
     spellings: dict[str, str] = {}
     for name in annotations.tracks:
@@ -107,7 +113,7 @@ def _records(
             fields = split_fields(delimiter.join(cells))
         elif delimiter == "\t" and len(fields) > width:  # aligned with several tabs
             fields = [field for field in fields if field]
-        if not fields:
+        if set(fields) <= {"", "-"}:
             yield None, None
             continue
         if len(fields) > width and not vot.is_mask(fields):
@@ -169,17 +175,16 @@ def _region(
     return box
 
 
-def _naming_role(rows: list[dict[str, str]], columns: Columns) -> str:
-    """The column that tells the targets apart. A class does so only where frames repeat."""
-    if "target" in columns.roles:
-        return "target"
-    frames = {cells.get("frame") or cells.get("file") for cells in rows}
-    ids = {cells.get("id") for cells in rows}
-    if "id" in columns.roles and (len(ids) < len(rows) or len(frames) == 1):
-        return "id"
-    if len(frames) < len(rows):
-        return "label" if "label" in columns.roles else "id"
-    return ""
+def _naming_role(rows: list[dict[str, str]], frames: list[int], columns: Columns) -> str:
+    """The column that tells the targets apart.
+
+    Where one row follows another frame by frame, an id that never repeats numbers the rows, and a
+    label is a state of the one target.
+    """
+    role = next((role for role in ("target", "id", "label") if role in columns.roles), "")
+    is_series = len(set(frames)) == len(frames) > max(len(spanned(frames)) / 2, 2)
+    numbers_rows = role == "id" and len({cells["id"] for cells in rows}) == len(rows)
+    return "" if is_series and (numbers_rows or role == "label") else role
 
 
 def _target(text: str) -> str:
@@ -188,9 +193,15 @@ def _target(text: str) -> str:
 
 
 def _file_frames(rows: list[dict[str, str]], clip: Clip | None) -> dict[str, int]:
-    stems = {cells["file"]: PureWindowsPath(cells["file"]).stem for cells in rows}  # either slash
-    frames = (clip or Clip((0, 0))).frames_named(set(stems.values()))
-    return {text: frames[stem] for text, stem in stems.items()}
+    """The frame of each name in the column of files; none if they are not the names of frames."""
+    clip = clip or Clip((0, 0))
+    paths = {text: PureWindowsPath(text) for text in {cells.get("file", "") for cells in rows}}
+    for path in paths.values():  # which may have either slash
+        is_numbered = re.search("[0-9]", path.stem) and path.suffix.lower() in {"", *IMAGE_SUFFIXES}
+        if not (is_numbered or path.stem in clip.stems):
+            return {}
+    frames = clip.frames_named({path.stem for path in paths.values()})
+    return {text: frames[path.stem] for text, path in paths.items()}
 
 
 def _check_index(index: list[str], rows: int) -> None:
