@@ -49,7 +49,7 @@ def truths(cli, make_clip):
         rows["spoon"] = [format_annotation(as_mask(RotatedBox.from_box((170, 140, 50, 55))))] * 12
         file.unlink()
         for label, start in starts.items():
-            given = ["0"] * start + [rows[label][start]] + ["0"] * (11 - start)
+            given = ["0"] * start + [rows[label][start]] + ["1"] * (11 - start)
             file.with_stem(f"groundtruth_{label}").write_text("\n".join(given))
             run = f"{name}/{name}_{label}" if len(starts) > 1 else f"{name}/{name}"
             truths[run] = read_trajectory(io.StringIO("\n".join(rows[label][start + 1 :])))
@@ -68,6 +68,9 @@ def test_from_withheld_ground_truth_and_late_objects_to_an_archive(vots, truths)
             assert (len(regions), {type(region) for region in tracked}) == (12, {Mask})
             assert min(calculate_overlaps(tracked, truth)) > 0.5, run
     assert "0 run, 2 up to date" in vots("evaluate", "fct", "--workspace", "w").succeeded()
+    table = vots("compare", "--workspace", "w").succeeded()
+    assert table.split()[:3] == ["baseline", "Frames/s", "fct"]
+    assert "no ground truth" in table
 
 
 def test_a_late_object_is_scored_from_its_start(vots, make_clip):
