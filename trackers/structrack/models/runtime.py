@@ -33,13 +33,15 @@ def resolve_provider(provider: str) -> str:
 
 
 def open_session(graph: Path | bytes, provider: str, threads: int) -> onnxruntime.InferenceSession:
-    """A session that runs on `provider` or not at all, and whose idle threads sleep."""
+    """A session that runs on `provider` or not at all, and whose threads sleep between runs."""
     provider = resolve_provider(provider)
     if threads < 1:
         raise ValueError(f"threads must be at least 1, not {threads}.")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Waking a thread takes as long as a small operator, so threads spin briefly within a run.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "50")
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     session = onnxruntime.InferenceSession(
         graph,
         options,
