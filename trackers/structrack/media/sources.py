@@ -9,7 +9,7 @@ from typing import NamedTuple
 from structrack.media.folders import find_frames, missing_images
 from structrack.media.images import read_image
 from structrack.media.tiff_stacks import TiffStack, is_tiff, refuse_stack
-from structrack.media.video_reader import SoundTrack, VideoReader
+from structrack.media.videos.reader import SoundTrack, VideoReader
 from structrack_core.arrays import Array
 
 DEFAULT_FPS = 30.0

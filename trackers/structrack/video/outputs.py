@@ -9,7 +9,7 @@ from pathlib import Path
 
 from structrack.media.folders import find_frames
 from structrack.media.sources import Frame, Playback
-from structrack.media.video_writer import check_video_path, open_video
+from structrack.media.videos.writer import check_video_path, open_video
 from structrack.result import Result
 from structrack.video.formats import choose_format, output_paths
 from structrack.video.rendering import draw

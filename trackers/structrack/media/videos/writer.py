@@ -11,8 +11,8 @@ import cv2
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from structrack.media.sound import SoundCopy
 from structrack.media.sources import Frame, Playback
+from structrack.media.videos.sound import SoundCopy
 from structrack_core.arrays import Image
 from structrack_core.geometry import size_of
 

@@ -16,8 +16,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.reformatter import Interpolation, VideoReformatter
 
-from structrack.media.decoding import FramesLost, decode_in_order
 from structrack.media.images import check_pixel_limit
+from structrack.media.videos.decoding import FramesLost, decode_in_order
 from structrack_core.arrays import Array
 from structrack_core.imaging.levels import measure_levels
 

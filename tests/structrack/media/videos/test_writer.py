@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from structrack.media.sources import Frame, Playback, VideoFile
-from structrack.media.video_writer import CONTAINERS, open_video
+from structrack.media.videos.writer import CONTAINERS, open_video
 
 RATE = 44100
 

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
-from structrack.media.video_reader import SoundTrack, open_container
+from structrack.media.videos.reader import SoundTrack, open_container
 from structrack_core.arrays import Array
 
 RATE = 48_000  # samples a second, in stereo

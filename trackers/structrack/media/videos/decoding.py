@@ -11,7 +11,7 @@ from typing import Any
 
 import av
 
-from structrack.media.containers import CutShort, Skipped, sure_packets
+from structrack.media.videos.containers import CutShort, Skipped, sure_packets
 
 GAP = 1.75  # in frames: a longer step leaves room for another; 3:2 pull-down takes 1.5
 STEADY_CODECS = ("mpeg1video", "mpeg2video")  # in MPEG's own containers, their rate cannot vary
