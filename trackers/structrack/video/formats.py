@@ -30,7 +30,7 @@ def _labelled(format_row: Callable[[int, float, int, Result], str]) -> Row:
 
 
 def _vot_row(_: Frame, target: Target, result: Result | None) -> str:
-    region = result.region(target.start_kind, target.trackers.rotates) if result else Code.UNKNOWN
+    region = result.region(target.start_kind, target.rotates) if result else Code.UNKNOWN
     return vot.format_annotation(region) + "\n"
 
 

@@ -10,13 +10,10 @@ from pathlib import Path
 from structrack.media.folders import find_frames
 from structrack.media.sources import Frame, Playback
 from structrack.media.videos.writer import check_video_path, open_video
-from structrack.result import Result
 from structrack.video.formats import choose_format, output_paths
 from structrack.video.rendering import draw
-from structrack.video.target import Target
+from structrack.video.target import Recorder, Results, Target
 from structrack_core.imaging.levels import Stretch
-
-Recorder = Callable[[Frame, list[Result | None]], None]
 
 
 @dataclass
@@ -61,13 +58,12 @@ class Outputs:
                 write(form.header)
             tables = [files[path] for path in paths]
 
-            def record(frame: Frame, results: list[Result | None]) -> None:
-                for table, target, result in zip(tables, targets, results, strict=True):
-                    table(form.row(frame, target, result))
+            def record(frame: Frame, results: Results) -> None:
+                for table, target in zip(tables, targets, strict=True):
+                    table(form.row(frame, target, results.get(target.name)))
                 if video:
                     picture = stretch.bgr(frame.image)
-                    begun = [each for each, found in zip(targets, results, strict=True) if found]
-                    draw(picture, begun, [*filter(None, results)], self.debug)
+                    draw(picture, targets, results, self.debug)
                     video.write(picture, frame.time)
 
             yield record

@@ -6,9 +6,8 @@ import cv2
 import numpy as np
 
 from structrack.families.loop import Internals
-from structrack.presets import PRESETS
 from structrack.result import Result
-from structrack.video.target import Target
+from structrack.video.target import Absent, Explained, Results, Target
 from structrack_core.arrays import Array
 
 Colour = tuple[int, int, int]  # BGR
@@ -18,12 +17,14 @@ SUPERPIXELS, CANDIDATES, FILTER = (255, 255, 255), (0, 230, 255), (255, 140, 40)
 SUBPIXEL_BITS = 4
 
 
-def draw(image: Array, targets: list[Target], results: list[Result], debug: bool) -> None:
+def draw(image: Array, targets: Sequence[Target], results: Results, debug: bool) -> None:
     if debug:
-        _draw_internals(image, [target.trackers.internals(target.number) for target in targets])
-    for target, result in zip(targets, results, strict=True):
-        with_mask = target.start_kind == "mask" or PRESETS[target.trackers.name].needs == "mask"
-        _draw_result(image, result, target.number, with_mask)
+        _draw_internals(
+            image, [each.internals for each in results.values() if isinstance(each, Explained)]
+        )
+    for target in targets:
+        if (result := results.get(target.name)) and not isinstance(result, Absent):
+            _draw_result(image, result, target.number, target.has_mask)
 
 
 def _draw_result(image: Array, result: Result, number: int, with_mask: bool) -> None:

@@ -11,14 +11,13 @@ from tqdm import tqdm
 
 from structrack.media.sources import Frame, open_source
 from structrack.multitracker import MultiTracker
-from structrack.presets import resolve_options
+from structrack.presets import PRESETS, resolve_options
 from structrack.regions import RegionError, parse_region
-from structrack.result import Result
 from structrack.video.outputs import Outputs
 from structrack.video.prefetch import decode_ahead
 from structrack.video.selection import draw_boxes
 from structrack.video.starts import Start, Starts
-from structrack.video.target import Target
+from structrack.video.target import Explained, Results, Target
 from structrack_core.geometry import Size, size_of
 
 
@@ -46,13 +45,16 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
     starts = starts or [Start(first, box) for box in draw_boxes(frame.image)]
     _check_regions(starts, size_of(frame.image))
     trackers = MultiTracker(request.tracker, **request.options)
-    targets = [Target(n, trackers, start.region.kind) for n, start in enumerate(starts, start=1)]
+    targets = [
+        Target(str(n), n, kind, trackers.rotates, "mask" in (kind, PRESETS[request.tracker].needs))
+        for n, kind in enumerate((start.region.kind for start in starts), start=1)
+    ]
     results = _step(trackers, starts, frame)
     trackers.warm_up()
     outputs.check(inputs, len(targets))
     if origins := _origins(starts, first):
         note(f"structrack: {origins}")
-    gc.freeze()  # a full collection of numba's objects would stall some frame
+    gc.collect()  # a full collection of numba's objects would otherwise stall some frame
 
     end = min(filter(None, (last, source.length)), default=0)  # 0 if a video does not say
     hidden = True if outputs.table is None and sys.stdout.isatty() else None  # None: on a terminal
@@ -89,13 +91,13 @@ def _check_regions(starts: list[Start], frame_size: Size) -> None:
             raise RegionError(f"target {number}: {error}") from None
 
 
-def _step(trackers: MultiTracker, starts: list[Start], frame: Frame) -> list[Result | None]:
-    """Each target's result in this frame; None before its start."""
+def _step(trackers: MultiTracker, starts: list[Start], frame: Frame) -> Results:
+    """Each target's result in this frame."""
     found = trackers.update(frame.image)
     for number, start in enumerate(starts, start=1):
         if start.frame == frame.number:
             found[number] = trackers.add(number, frame.image, start.region)
-    return [found.get(number + 1) for number in range(len(starts))]
+    return {str(n): Explained(each, trackers.internals(n)) for n, each in found.items()}
 
 
 def _origins(starts: list[Start], first: int) -> str:
