@@ -7,7 +7,7 @@ import pytest
 from skimage import data
 
 from structrack.models.sam import network as network_module
-from structrack.models.sam.network import Network
+from structrack.models.sam.network import Network, Points
 
 BACKGROUND = cv2.cvtColor(data.rocket(), cv2.COLOR_RGB2BGR)
 TEXTURES = [cv2.cvtColor(image, cv2.COLOR_RGB2BGR) for image in (data.chelsea(), data.coffee())]
@@ -55,6 +55,17 @@ def test_each_bank_finds_its_own_target_in_a_shared_encoding(size):
     encoding = network.encode(crop)
     for bank, mask in zip(banks, masks, strict=True):
         assert overlap(network.predict(encoding, bank), mask) > 0.85
+
+
+def test_points_include_and_exclude(network):
+    crop, (first, second) = scene(network.shape, 0)
+    encoding, one, other = network.encode(crop), (42, 58), (130, 125)
+    assert overlap(network.prompt(encoding, Points([one, other])), first | second) > 0.8
+    assert overlap(network.prompt(encoding, Points([one], [other])), first) > 0.8
+    alone = network.prompt(encoding, Points([one]))
+    assert np.array_equal(alone.logits, network.prompt(encoding, one).logits)
+    with pytest.raises(ValueError, match="one or more to include"):
+        network.prompt(encoding, Points([], [other]))
 
 
 def test_a_kept_memory_starts_the_same_bank_again(network):

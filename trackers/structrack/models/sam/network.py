@@ -18,7 +18,7 @@ from structrack.models.sam.grid import MEMORY_WIDTH
 from structrack.models.sam.memory import Memory, MemoryBank, Tokens
 from structrack.models.sam.store import export_folder
 
-PADDING, POINT, TOP_LEFT, BOTTOM_RIGHT = -1, 1, 2, 3  # SAM's labels for prompt points
+PADDING, EXCLUDED, POINT, TOP_LEFT, BOTTOM_RIGHT = range(-1, 4)  # SAM's labels for prompt points
 # SAM trusts its single-mask output if moving the threshold by the margin barely changes the area.
 STABILITY_MARGIN, STABLE_AREA_RATIO = 0.05, 0.98
 
@@ -32,9 +32,16 @@ class Encoding(NamedTuple):
     conditioned: Floats  # `features` in the light of a target's memory, or of having none
 
 
+class Points(NamedTuple):
+    """A prompt of several points, each Nx2."""
+
+    include: ArrayLike
+    exclude: ArrayLike = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """K candidate masks for one crop: three, or four after a box prompt."""
+    """K candidate masks for one crop: three, or four after a box or several points."""
 
     logits: Floats  # (K, height / 4, width / 4), positive on the target
     ious: Floats  # (K,), the model's estimate of each mask's overlap with the truth
@@ -93,16 +100,16 @@ class Network:
         (conditioned,) = self._run("memory_attention", features=encoding.features, **memory)
         return encoding._replace(conditioned=conditioned)
 
-    def prompt(self, encoding: Encoding, prompt: ArrayLike | None) -> Prediction:
-        """Segment what a point (x, y) or a box (x, y, w, h) marks. After `recall`, None will do."""
+    def prompt(self, encoding: Encoding, prompt: ArrayLike | Points | None) -> Prediction:
+        """Segment at a point (x, y), `Points` or a box (x, y, w, h); after `recall`, also None."""
         points, labels = _prompt_points(prompt)
         points = (2 * (points + 0.5) / self.shape[::-1] - 1).astype(np.float32)
         logits, ious, pointers, score = self._run(
             "mask_decoder", points=points, labels=labels, **encoding._asdict()
         )
-        is_box = TOP_LEFT in labels
-        best = 0 if is_box and _is_stable(logits[0]) else 1 + int(ious[1:].argmax())
-        first = 0 if is_box else 1  # output 0 is trained only on prompts of several points
+        is_single = np.sum(labels != PADDING) > 1  # one point alone may mean a part or the whole
+        best = 0 if is_single and _is_stable(logits[0]) else 1 + int(ious[1:].argmax())
+        first = 0 if is_single else 1  # output 0 is trained only on prompts of several points
         return Prediction(
             logits[first:],
             ious[first:],
@@ -168,8 +175,15 @@ class Network:
         return self._graphs.run(graph, self._grid.tables | inputs)
 
 
-def _prompt_points(prompt: ArrayLike | None) -> tuple[Floats, NDArray[np.int64]]:
+def _prompt_points(prompt: ArrayLike | Points | None) -> tuple[Floats, NDArray[np.int64]]:
     """SAM's points (P, 2), which count from the first pixel's centre, and labels (P,)."""
+    if isinstance(prompt, Points):
+        include, exclude = (np.reshape(each, (-1, 2)) - 0.5 for each in prompt)
+        marks = np.vstack([include, exclude, (0, 0)]).astype(np.float32)
+        if not (len(include) and np.isfinite(marks).all()):
+            raise ValueError(f"Expected finite points, one or more to include, not {prompt!r}.")
+        kinds = np.array([POINT, EXCLUDED, PADDING], np.int64)
+        return marks, np.repeat(kinds, [len(include), len(exclude), 1])
     values = np.asarray([] if prompt is None else prompt, np.float64)
     match values.tolist():
         case [] if prompt is None:
