@@ -57,10 +57,12 @@ def test_each_bank_finds_its_own_target_in_a_shared_encoding(size):
         assert overlap(network.predict(encoding, bank), mask) > 0.85
 
 
-def test_points_include_and_exclude(network):
+def test_points_include_and_exclude():
+    network = Network(size=320)
     crop, (first, second) = scene(network.shape, 0)
-    encoding, one, other = network.encode(crop), (42, 58), (130, 125)
-    assert overlap(network.prompt(encoding, Points([one, other])), first | second) > 0.8
+    encoding, one, other = network.encode(crop), (70, 96), (218, 208)
+    both = network.prompt(encoding, Points([one, other])).crop_logits(0) > 0
+    assert min(both[first].mean(), both[second].mean()) > 0.7
     assert overlap(network.prompt(encoding, Points([one], [other])), first) > 0.8
     alone = network.prompt(encoding, Points([one]))
     assert np.array_equal(alone.logits, network.prompt(encoding, one).logits)
