@@ -82,10 +82,16 @@ def test_what_cannot_be_read_safely_is_named(read, content, message):
         read(content)
 
 
-def test_the_toolkits_codes_are_neither_absences_nor_each_other(read):
+def test_the_toolkits_codes_are_no_absences(read):
     rows = read("0\n1,2,3,4\n1\n0,0,0,0")
-    assert rows == [Code.UNKNOWN, Region.from_box((1, 2, 3, 4)), Code.INVISIBLE, None]
-    assert [*map(format_annotation, rows[:3])] == ["0", "1,2,3,4", "1"]
+    assert rows == [Code.UNKNOWN, Region.from_box((1, 2, 3, 4)), Code.UNKNOWN, None]
+    assert [*map(format_annotation, rows[:3])] == ["0", "1,2,3,4", "0"]
+
+
+def test_full_width_digits_do_not_turn_mots_rows_into_polygons(read):
+    text = "1,1,20,30,28,20,1,-1,-1,-1\n2,1,24,32,28,20,1,-1,-1,-1\n"
+    wide = text.translate({ord("0") + digit: 0xFF10 + digit for digit in range(10)})
+    assert [row.box for row in read(wide)] == [(20, 30, 28, 20), (24, 32, 28, 20)]
 
 
 def test_polygons_are_read_as_points(read):

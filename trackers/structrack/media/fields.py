@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-NUMBER = re.compile(r"[-+]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
+NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 PLAIN_ROW = re.compile(r"[-0-9.,]*[0-9]")
 COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])\s*")  # but not a spreadsheet's #REF!
 THOUSANDS = re.compile(r"-?[0-9]{1,3}([,.'\s][0-9]{3})+([.,][0-9]+)?")

@@ -1,41 +1,14 @@
 """`structrack workspace --import`, judged by what the toolkit then reads."""
 
+import json
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+from tests.structrack.vot.tiny_sequences import ROWS, dataset, lay_out, lefts, plain, snapshot
 from vot.experiment.helpers import MultiObjectHelper
 from vot.experiment.multistart import find_anchors
-from vot.region import Special
-
-from structrack.vot.workspace.toolkit import load_workspace
-
-TINY = cv2.imencode(".jpg", np.zeros((24, 32, 3), np.uint8))[1].tobytes()
-ROWS = "1,2,3,4\n2,2,3,4\n3,2,3,4\n"
-
-
-def lay_out(folder, pattern, count, files):
-    for name, text in {pattern.format(n + 1): TINY for n in range(count)}.items() | files.items():
-        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        Path(folder, name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return Path(folder)
-
-
-def plain(folder, rows=ROWS):
-    return lay_out(folder, "{}.jpg", rows.count("\n"), {"groundtruth.txt": rows})
-
-
-def dataset(root="w"):
-    return load_workspace(Path(root)).dataset
-
-
-def lefts(regions):
-    return [None if isinstance(region, Special) else region.x for region in regions]
-
-
-def snapshot(root):
-    return {path: path.read_bytes() for path in Path(root).rglob("*") if path.is_file()}
 
 
 def test_each_layout_is_imported_with_linked_frames(cli):
@@ -140,7 +113,7 @@ def test_absent_and_not_annotated_stay_apart_for_the_toolkit(cli):
     Path("a.txt").write_text("1,2,3,4\n0\n1\nnan,nan,nan,nan\n")
     arguments = ("--stack", "multiobject", "--import", plain("clip", "1,1,1,1\n" * 4))
     cli("workspace", "w", *arguments, "--annotation", "a.txt").succeeded()
-    assert truth() == ["1,2,3,4", "0", "1", "0,0,0,0"]
+    assert truth() == ["1,2,3,4", "0", "0", "0,0,0,0"]
     ended = cli("workspace", "s", "--stack", "supervised", "--import", plain("b", "1,2,3,4\n0\n"))
     assert "frames without a target" in ended.failed()
 
@@ -201,3 +174,15 @@ def test_a_video_begins_with_its_first_object(cli):
     assert greys == pytest.approx([150, 200], abs=3)
     record([0, 50, 100, 150, 250])
     assert "already holds other frames" in cli(*arguments).err
+
+
+@pytest.mark.parametrize("code", "01")
+def test_frames_that_are_not_annotated_cost_no_quality_in_the_stock_toolkit(cli, vot, code):
+    Path("a.txt").write_text(f"4,4,9,9\n{code}\n" * 10)
+    clip = plain("clip", "1,1,1,1\n" * 20)
+    cli("workspace", "w", "--stack", "multiobject", "--import", clip, "--annotation", "a.txt")
+    Path("w/results/fct/multiobject/clip").mkdir(parents=True)
+    Path("w/results/fct/multiobject/clip/clip_001.txt").write_text("1\n" + "4,4,9,9\n" * 19)
+    vot("analysis", "--workspace", Path("w").absolute(), "--name", "a", "fct").succeeded()
+    analysis = json.loads(Path("w/analysis/a.json").read_text())
+    assert analysis["results"]["multiobject"]["results"][0] == [[pytest.approx(0.9)]]

@@ -1,6 +1,7 @@
 """A result is up to date only for what made it, and `pack` and `compare` take no other."""
 
 import os
+import re
 import shutil
 import sys
 import tarfile
@@ -235,18 +236,25 @@ def test_options_that_a_version_adds_or_drops_renew_nothing(old):
     assert evaluate(old, "fct", "sct") == ["kept", "seed was 0, is 3"]
 
 
-def test_a_revised_preset_and_a_removed_option_stop_no_other_tracker(cli, old, monkeypatch):
+def test_results_with_an_option_that_is_gone_still_open_but_cannot_be_run(cli, old, monkeypatch):
     monkeypatch.setitem(PRESETS, "fusion", PRESETS["fusion"]._replace(revised="99"))
+    name, before = "fusion-fit_0p0", stored(old)
     replace(old / "trackers.ini", "fit=", "removed=")
-    before = stored(old)
-    for arguments in ("evaluate", "evaluate --set seed=1", "compare", "pack"):
-        message = cli(*arguments.split(), "fusion-fit_0p0", "--workspace", old).failed()
-        assert "[fusion-fit_0p0] in trackers.ini" in message
-        assert "no option 'removed'" in message
+    replace(old / f".structrack/records/{name}/unsupervised/square.json", '"fit"', '"removed"')
+    for arguments in ("evaluate", "evaluate --set seed=1", "evaluate --force"):
+        message = cli(*arguments.split(), name, "--workspace", old).failed()
+        assert f"[{name}] in trackers.ini cannot be run: fusion has no option 'removed'" in message
     cli("workspace", old).succeeded()
     assert evaluate(old, "fct") == ["kept"]
+    cli("pack", name, "--workspace", old).succeeded()
     ended = cli("compare", "--workspace", old)
-    assert "fusion is left out: it lacks up-to-date results" in ended.succeeded()
+    assert re.search(rf"^{name} +[01]\.\d+ ", ended.succeeded(), re.MULTILINE)
+    assert f"{name} has the results of an earlier version" in ended.err
+    assert "fusion is left out: it lacks up-to-date results" in ended.out
     assert "version was 0.1.0, is 99" in ended.out
-    assert "fusion-fit_0p0 is left out" in ended.err
     assert stored(old) == before
+
+    replace(old / "trackers.ini", "removed=0.0", "removed=0.5")
+    assert "removed was 0.0, is 0.5" in cli("pack", name, "--workspace", old).failed()
+    replace(old / "trackers.ini", ", removed=0.5", "")
+    assert evaluate(old, name)[0].endswith("version was None, is 99")

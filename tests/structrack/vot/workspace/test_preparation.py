@@ -6,10 +6,9 @@ import shutil
 import threading
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
-from vot.region import Special
+from tests.structrack.vot.tiny_sequences import ROWS, dataset, lay_out, lefts, plain, snapshot
 from vot.stack import list_integrated_stacks
 
 import structrack
@@ -18,32 +17,6 @@ from structrack.vot.workspace.config import Config
 from structrack.vot.workspace.entries import Entry
 from structrack.vot.workspace.registry import registered
 from structrack.vot.workspace.toolkit import load_workspace
-
-TINY = cv2.imencode(".jpg", np.zeros((24, 32, 3), np.uint8))[1].tobytes()
-ROWS = "1,2,3,4\n2,2,3,4\n3,2,3,4\n"
-
-
-def lay_out(folder, pattern, count, files):
-    for name, text in {pattern.format(n + 1): TINY for n in range(count)}.items() | files.items():
-        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        Path(folder, name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return Path(folder)
-
-
-def plain(folder, rows=ROWS):
-    return lay_out(folder, "{}.jpg", rows.count("\n"), {"groundtruth.txt": rows})
-
-
-def dataset(root="w"):
-    return load_workspace(Path(root)).dataset
-
-
-def lefts(regions):
-    return [None if isinstance(region, Special) else region.x for region in regions]
-
-
-def snapshot(root):
-    return {path: path.read_bytes() for path in Path(root).rglob("*") if path.is_file()}
 
 
 def test_frames_that_the_toolkit_cannot_read_are_converted(cli):

@@ -17,7 +17,8 @@ from structrack.media.tracks import (
 from structrack.regions import Region
 from structrack_core.arrays import Array
 
-CODES = {"0": Code.UNKNOWN, "1": Code.INVISIBLE}
+# Withheld ground truth is written as 1, which the toolkit would score as an absent target.
+UNANNOTATED = (["0"], ["1"])
 
 
 def read(lines: Lines, length: int) -> Annotations:
@@ -58,8 +59,8 @@ def is_mask(fields: list[str]) -> bool:
 def parse_row(fields: list[str]) -> Annotation:
     if is_mask(fields):
         return parse_mask([fields[0][1:], *fields[1:]])
-    if len(fields) == 1 and fields[0] in CODES:
-        return CODES[fields[0]]
+    if fields in UNANNOTATED:
+        return Code.UNKNOWN
     if (values := parse_coordinates(fields)) is None:
         return None
     if len(values) == 4:

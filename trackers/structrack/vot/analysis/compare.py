@@ -31,6 +31,11 @@ def compare(directory: Path, references: list[str], attributes: Path | None = No
     listed = read_attribute_file(attributes, names, notes.append) if attributes else {}
     named = {t.reference: tracker_state(t) for t in find_trackers(workspace, references)}
     states = named or _evaluated(workspace, notes)
+    notes += [
+        f"{name} has the results of an earlier version, as {state.obstacle}"
+        for name, state in states.items()
+        if state.obstacle and any(Path(workspace.directory, "results", name).glob("*/*/*"))
+    ]
 
     groups: dict[Coverage, list[str]] = defaultdict(list)  # the toolkit reports on one at a time
     left_out: dict[str, list[str]] = {}

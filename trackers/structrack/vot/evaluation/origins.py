@@ -28,6 +28,7 @@ class Input(NamedTuple):
 class TrackerState(NamedTuple):
     settings: Settings
     files: dict[str, Input]  # its code, or the model that an option names
+    obstacle: str = ""  # why it cannot be run, such as an option of an earlier version
 
 
 class SequenceState(NamedTuple):
@@ -78,7 +79,8 @@ def _carried_over(old: Settings, new: Settings) -> Settings:
     """Options come and go with versions. Where that changes a preset's results, `revised` says."""
     if "command" in new or old.get("tracker") != new["tracker"]:
         return old
-    defaults = PRESETS[new["tracker"]].options.model_dump(mode="json")
+    is_runnable = "version" in new
+    defaults = PRESETS[new["tracker"]].options.model_dump(mode="json") if is_runnable else {}
     return {key: old.get(key, defaults.get(key)) for key in new}
 
 
@@ -88,23 +90,35 @@ def tracker_state(tracker: Any) -> TrackerState:
     try:
         settings, files = _preset(entry, described) if entry else _own_tracker(tracker, described)
     except ValueError as error:
-        raise ValueError(
-            f"the entry [{tracker.identifier}] in {Path(tracker.source).name} cannot be used "
-            f"until you correct it: {error}"
-        ) from None
+        obstacle = f"the entry [{tracker.identifier}] in {Path(tracker.source).name} cannot be run"
+        if entry is None:
+            raise ValueError(f"{obstacle}: {error}") from None
+        # Nothing could renew its results, so they hold for as long as the entry stays as it is.
+        settings = {**entry.options, **_serving(entry, described)}
+        return TrackerState(_plain(settings), {}, f"{obstacle}: {error}")
     inputs = {name: Input(_file_digest(paths), _modified(paths)) for name, paths in files.items()}
     return TrackerState(_plain(settings), inputs)
 
 
-def _preset(entry: Entry, described: Settings) -> tuple[Settings, Code]:
-    options = resolve_options(entry.tracker, entry.options)
-    settings = options.model_dump(mode="json") | {
+def runnable_state(tracker: Any) -> TrackerState:
+    if (state := tracker_state(tracker)).obstacle:
+        raise ValueError(state.obstacle)
+    return state
+
+
+def _serving(entry: Entry, described: Settings) -> Settings:
+    return {
         "tracker": entry.tracker,
-        "version": PRESETS[entry.tracker].revised,
         "long_term": entry.long_term,
         "channel": entry.channel,
         "env": described["env"],
     }
+
+
+def _preset(entry: Entry, described: Settings) -> tuple[Settings, Code]:
+    options = resolve_options(entry.tracker, entry.options)
+    settings = options.model_dump(mode="json") | _serving(entry, described)
+    settings["version"] = PRESETS[entry.tracker].revised
     paths = [value for _, value in options if isinstance(value, Path) and value.is_file()]
     return settings, {path.name: [path] for path in paths}
 

@@ -10,7 +10,7 @@ from vot.region import Special
 
 import structrack
 from structrack.vot.evaluation.jobs import Job, Outcome, run_job
-from structrack.vot.evaluation.origins import tracker_state
+from structrack.vot.evaluation.origins import runnable_state
 from structrack.vot.workspace.config import Config
 from structrack.vot.workspace.entries import Entry, entry_of, sweep
 from structrack.vot.workspace.files import changing
@@ -34,7 +34,7 @@ def register_variants(
     """Register each tracker for every combination of option values. Returns the identifiers."""
     entries: dict[str, Entry] = {}
     for tracker in find_trackers(load_workspace(directory), references):
-        tracker_state(tracker)  # names an entry that is at fault itself
+        runnable_state(tracker)  # names an entry that is at fault itself
         base = entry_of(tracker)
         if base is None:
             raise ValueError(f"{tracker.reference} is not a structrack tracker, so has no options")
@@ -59,7 +59,7 @@ def plan_evaluation(
     """A job for each tracker, experiment and sequence; all experiments and sequences by default."""
     workspace = load_workspace(directory)
     found = find_trackers(workspace, references)
-    trackers = {tracker.reference: tracker_state(tracker) for tracker in found}
+    trackers = {tracker.reference: runnable_state(tracker) for tracker in found}
     stack = read_stack(Config.read(directory))
     experiments = _chosen("experiment", experiments, stack.experiments)
     to_run = StackFile(stack.only(experiments))

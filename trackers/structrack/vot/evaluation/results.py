@@ -175,12 +175,13 @@ def _checked(stored: StoredResults, origin: Origin) -> str:
 
 def require_results(workspace: Any, tracker: Any) -> None:
     """Raise unless all of the tracker's results are whole and up to date."""
-    name = tracker.reference
-    for experiment, faults in survey(workspace, {name: tracker_state(tracker)}).items():
+    name, state = tracker.reference, tracker_state(tracker)
+    advice = state.obstacle or "`structrack evaluate` makes them"
+    for experiment, faults in survey(workspace, {name: state}).items():
         if faults[name]:
             raise ValueError(
                 f"{name} lacks up-to-date {experiment} results for "
-                f"{with_reasons(faults[name])}; `structrack evaluate` makes them"
+                f"{with_reasons(faults[name])}; {advice}"
             )
 
 

@@ -140,7 +140,7 @@ def _annotation_files(sequence: Sequence, stack: StackFile) -> dict[str, str]:
         # The toolkit starts an object on its first row that is no code, even an empty one.
         start = first_seen(rows) if stack.multiobject and not name.startswith("_") else 0
         lines = [absent if row is None else format_annotation(row) for row in rows]
-        lines[:start] = [format_annotation(row or Code.UNKNOWN) for row in rows[:start]]
+        lines[:start] = [format_annotation(Code.UNKNOWN)] * start
         files[_file_name(name)] = as_lines(lines)
     for tag, flags in sequence.tags.items():
         files[f"{plain_name(tag)}.tag"] = as_lines(map(int, flags))
