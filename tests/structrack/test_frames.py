@@ -1,10 +1,12 @@
-"""Deep and float frames through the Python interface."""
+"""Deep, float and PIL frames through the Python interface."""
 
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 import structrack
+from structrack.frames import as_array
 from structrack_core.geometry import RotatedBox, shared_area
 
 RANDOM = np.random.default_rng(0)
@@ -83,3 +85,22 @@ def test_refused_calls_and_other_targets_leave_the_stretch_as_it_was(demo_frames
         with pytest.raises(structrack.RegionError):
             trackers.correct("first", frame * 3, (0, 0, 0, 0))
     assert found == run(frames, truth[0].bounds())
+
+
+def test_a_pil_image_is_rgb(demo_frames):
+    images, truth = demo_frames()
+    pictures = [Image.fromarray(image[..., ::-1]) for image in images]
+    assert run(pictures, truth[0].bounds(), "fusion") == run(images, truth[0].bounds(), "fusion")
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "RGBX", "P", "CMYK", "YCbCr", "HSV"])
+def test_every_colour_mode_of_pil_becomes_bgr(mode):
+    picture = Image.new("RGB", (3, 2), (255, 51, 0)).convert(mode)
+    np.testing.assert_allclose(as_array(picture), np.full((2, 3, 3), (0, 51, 255)), atol=3)
+
+
+@pytest.mark.parametrize("mode", ["I;16", "I;16B", "I", "F"])
+def test_deep_grey_pil_images_keep_their_values(mode):
+    array = as_array(Image.new(mode, (3, 2), 7700))
+    assert array.dtype.isnative
+    assert array.tolist() == [[7700] * 3] * 2

@@ -1,4 +1,5 @@
 from .multitracker import MultiTracker as MultiTracker
+from .opencv import OpenCVTracker as OpenCVTracker
 from .presets import names as names
 from .regions import RegionError as RegionError
 from .result import Result as Result

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
+import PIL.Image
 
 from structrack_core.arrays import Image
 from structrack_core.geometry import Size, size_of
@@ -13,16 +15,29 @@ class Footage:
     """The frames of one run: all of one size."""
 
     def __init__(self, first: Any) -> None:
+        first = as_array(first)
         self.size = _checked_size(first)
         self._stretch = Stretch(np.asarray(first))
 
     def take(self, image: Any) -> Image:
         """The image as the families read it. Changes no state, so a refused call leaves none."""
+        image = as_array(image)
         size = _checked_size(image)
         if size != self.size:
             change = "the frame size changed from {}x{} to {}x{}".format(*self.size, *size)
             raise ValueError(f"{change}; start the targets again")
         return self._stretch(np.asarray(image))
+
+
+def as_array(image: Any) -> Any:
+    """A PIL image as OpenCV would hold it: BGR, or grey of its own depth. Else unchanged."""
+    if not isinstance(image, PIL.Image.Image):
+        return image
+    if image.mode in ("L", "I", "F") or image.mode.startswith("I;16"):
+        grey = np.asarray(image)
+        return grey.astype(grey.dtype.newbyteorder("="))
+    colour = image if image.mode == "RGB" else image.convert("RGBA")
+    return cv2.cvtColor(np.asarray(colour), cv2.COLOR_RGB2BGR)
 
 
 def _checked_size(image: Any) -> Size:
@@ -36,5 +51,5 @@ def _checked_size(image: Any) -> Size:
         return size_of(image)
     raise ValueError(
         "an image is an array of integers or floats: HxW or HxWx1 grey, HxWx3 BGR or HxWx4 BGRA; "
-        f"got {found}"
+        f"or a PIL image; got {found}"
     )
