@@ -5,13 +5,12 @@ the time stamps proves nothing by itself, since the frame rate may vary. It coun
 there is a reason for doubt; and some containers give proof of their own.
 """
 
-from collections.abc import Generator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import av
 
-from structrack.media.videos.containers import CutShort, Skipped, sure_packets
+from structrack.media.videos.containers import CutShort, Packets, Skipped
 
 GAP = 1.75  # in frames: a longer step leaves room for another; 3:2 pull-down takes 1.5
 STEADY_CODECS = ("mpeg1video", "mpeg2video")  # in MPEG's own containers, their rate cannot vary
@@ -21,14 +20,14 @@ class FramesLost(Exception):
     """Frames are missing after those given."""
 
 
-def decode_in_order(path: Path, stream: av.VideoStream) -> Generator[av.VideoFrame, None, None]:
+def decode_in_order(packets: Packets, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
     """In a player's order. A file that is merely cut short ends at its last sure frame."""
     decoder, container = stream.codec_context, stream.container.format.name
     in_doubt = container in ("mpeg", "mpegts") and decoder.name in STEADY_CODECS
     latest: av.VideoFrame | None = None
     ending: Exception | None = None
     try:
-        for index, packet in enumerate(sure_packets(path, stream)):
+        for index, packet in enumerate(packets):
             if index == 0:
                 began_midway = not packet.is_keyframe
             in_doubt |= packet.is_corrupt  # as at the joins of a recording, where nothing is lost
@@ -56,8 +55,15 @@ def decode_in_order(path: Path, stream: av.VideoStream) -> Generator[av.VideoFra
         raise FramesLost
 
 
+def decode_past_damage(packets: Packets, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """For a live stream, whose frames have no numbers to keep and which outlasts a bad packet."""
+    for packet in packets:
+        yield from _decode(stream, packet, forgiving=True)
+    yield from _decode(stream, None, forgiving=True)
+
+
 def _decode(stream: av.VideoStream, packet: Any, forgiving: bool = False) -> list[av.VideoFrame]:
-    """`forgiving` while a recording that began between key frames has yet to reach one."""
+    """`forgiving` e.g. while a recording that began between key frames awaits one."""
     try:
         return stream.codec_context.decode(packet)
     except av.FFmpegError:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import av
 import cv2
@@ -17,6 +17,7 @@ from av.stream import Disposition
 from av.video.reformatter import Interpolation, VideoReformatter
 
 from structrack.media.images import check_pixel_limit
+from structrack.media.videos.containers import sure_packets
 from structrack.media.videos.decoding import FramesLost, decode_in_order
 from structrack_core.arrays import Array
 from structrack_core.imaging.levels import measure_levels
@@ -49,7 +50,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
         yield container
 
 
-def _not_a_video(path: Path) -> ValueError:
+def _not_a_video(path: str | Path) -> ValueError:
     return ValueError(f"{path}: the file is truncated, damaged or not a video")
 
 
@@ -64,49 +65,69 @@ class VideoReader:
         frames = _decoded(path)
         stream, first = next(frames)
         self._begun: Decoded | None = itertools.chain([(stream, first)], frames)
-        self._view, self._tick = _View(first), float(stream.time_base or 0)
-        rates = (float(rate) for rate in (stream.average_rate, stream.guessed_rate) if rate)
-        self.fps = next((rate for rate in rates if rate <= HIGHEST_FPS), None)
-        self.length = round(_stated_seconds(stream) * (self.fps or 0))
-        aspect = stream.sample_aspect_ratio or Fraction(1)
-        self.pixel_aspect = Fraction(aspect.numerator, aspect.denominator)
-        if self._view.transposes:
-            self.pixel_aspect **= -1
+        self._view = View(first)
+        self._tick, self.fps, self.length, aspect = Stated.by(stream)
+        self.pixel_aspect = self._view.shown(aspect)
         has_sound = bool(stream.container.streams.audio)
-        self.sound = SoundTrack(path, self._stamp(first) or 0) if has_sound else None
+        self.sound = SoundTrack(path, stamp_of(first, self._tick) or 0) if has_sound else None
 
     def pictures(self, skip: int, period: float) -> Iterator[tuple[Array, float]]:
         """Each with its time in seconds. Skipped frames are decoded, since seeking is not exact."""
         frames, self._begun = self._begun or _decoded(self._path), None
         converter = VideoReformatter()  # keeps its tables from frame to frame
-        time, origin = -period, None
+        clock = Clock(period)
         for index, (_, frame) in enumerate(frames):
-            stamp = self._stamp(frame)
-            if stamp is not None and origin is not None and stamp - origin > time:
-                time = stamp - origin
-            else:  # the first frame, a bare stream, or a clock that began again
-                time += period
-                origin = None if stamp is None else stamp - time
+            time = clock.advance(stamp_of(frame, self._tick))
             if index >= skip:
                 yield self._view.picture(frame, converter), time
 
-    def _stamp(self, frame: av.VideoFrame) -> float | None:
-        ticks = frame.best_effort_timestamp
-        return None if ticks is None else ticks * self._tick
+
+class Stated(NamedTuple):
+    """What a stream says of itself."""
+
+    tick: float = 0.0  # seconds; the unit of its time stamps
+    fps: float | None = None
+    length: int = 0
+    pixel_aspect: Fraction = Fraction(1)  # as stored
+
+    @classmethod
+    def by(cls, stream: av.VideoStream) -> Self:
+        rates = (float(rate) for rate in (stream.average_rate, stream.guessed_rate) if rate)
+        fps = next((rate for rate in rates if rate <= HIGHEST_FPS), None)
+        length = round(_stated_seconds(stream) * (fps or 0))
+        aspect = stream.sample_aspect_ratio or Fraction(1)
+        tick = float(stream.time_base or 0)
+        return cls(tick, fps, length, Fraction(aspect.numerator, aspect.denominator))
+
+
+class Clock:
+    """Seconds from the first frame, which rise from frame to frame whatever the stamps do."""
+
+    def __init__(self, period: float) -> None:
+        self._period, self._time = period, -period
+        self._origin: float | None = None
+
+    def advance(self, stamp: float | None) -> float:
+        if stamp is not None and self._origin is not None and stamp - self._origin > self._time:
+            self._time = stamp - self._origin
+        else:  # the first frame, a bare stream, or a clock that began again
+            self._time += self._period
+            self._origin = None if stamp is None else stamp - self._time
+        return self._time
+
+
+def stamp_of(frame: av.VideoFrame, tick: float) -> float | None:
+    ticks = frame.best_effort_timestamp
+    return None if ticks is None else ticks * tick
 
 
 def _decoded(path: Path) -> Decoded:
     """At least one frame."""
     count = 0
     with open_container(path) as container:
-        stream = _main_stream(container)
-        if not (stream and stream.codec_context) or stream.codec_context.name in TEXT_CODECS:
-            raise _not_a_video(path)
-        decoder = stream.codec_context
-        check_pixel_limit(path, decoder.width, decoder.height)
-        decoder.thread_type, decoder.thread_count = "AUTO", min(cv2.getNumberOfCPUs(), MOST_THREADS)
+        stream = decodable_stream(container, path)
         try:
-            for frame in decode_in_order(path, stream):
+            for frame in decode_in_order(sure_packets(path, stream), stream):
                 count += 1
                 yield stream, frame
         except FramesLost:
@@ -119,7 +140,18 @@ def _decoded(path: Path) -> Decoded:
         raise _not_a_video(path)
 
 
-def _main_stream(container: InputContainer) -> av.VideoStream | None:
+def decodable_stream(container: InputContainer, name: str | Path) -> av.VideoStream:
+    """The main stream, checked, with its decoder set to use every core."""
+    stream = main_stream(container)
+    if not (stream and stream.codec_context) or stream.codec_context.name in TEXT_CODECS:
+        raise _not_a_video(name)
+    decoder = stream.codec_context
+    check_pixel_limit(name, decoder.width, decoder.height)
+    decoder.thread_type, decoder.thread_count = "AUTO", min(cv2.getNumberOfCPUs(), MOST_THREADS)
+    return stream
+
+
+def main_stream(container: InputContainer) -> av.VideoStream | None:
     films = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
     best = container.streams.best("video")
     return next((film for film in films if film is best), films[0] if films else None)
@@ -133,7 +165,7 @@ def _stated_seconds(stream: av.VideoStream) -> float:
     return (stream.container.duration or 0) / av.time_base
 
 
-class _View:
+class View:
     """The size, depth and orientation of a video's pictures, as its first frame has them."""
 
     def __init__(self, first: av.VideoFrame) -> None:
@@ -149,6 +181,9 @@ class _View:
         self._flip = {(True, False): 1, (False, True): 0, (True, True): -1}.get(
             (across < 0, down < 0)
         )
+
+    def shown(self, pixel_aspect: Fraction) -> Fraction:
+        return 1 / pixel_aspect if self.transposes else pixel_aspect
 
     def picture(self, frame: av.VideoFrame, converter: VideoReformatter) -> Array:
         width, height = self._size
