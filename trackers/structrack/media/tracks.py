@@ -1,11 +1,15 @@
 """What every annotation format is read into: named tracks of regions, by frame."""
 
+import heapq
+import itertools
 import math
 import re
-from collections.abc import Collection, Container
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -24,7 +28,6 @@ class Code(Enum):
     """VOT's rows that are no region."""
 
     UNKNOWN = 0  # not annotated
-    INVISIBLE = 1  # kept apart from None, so that the toolkit gets back what it wrote
 
 
 Annotation = Region | Code | None  # None is "absent"
@@ -34,20 +37,53 @@ Annotation = Region | Code | None  # None is "absent"
 class Track:
     """One target. `track[frame]` answers for any frame, counted from 1."""
 
-    entries: dict[int, Annotation] = field(default_factory=dict)
+    entries: Mapping[int, Annotation] = field(default_factory=dict)
     complete: Container[int] = ()  # frames in which no entry means absent, and not unannotated
+    given: dict[int, Region | None] | None = None  # the key frames, where not every entry is one
+    examined: Sequence[int] = ()  # those of `complete` that somebody surely looked at, in order
 
     def __getitem__(self, frame: int) -> Annotation:
         return self.entries.get(frame, None if frame in self.complete else Code.UNKNOWN)
 
     def first_region(self, first: int = 1, last: int | None = None) -> tuple[int, Region] | None:
         """The earliest frame in this range that shows the target, and the region there."""
-        shown = (
-            (frame, entry)
-            for frame, entry in self.entries.items()
-            if isinstance(entry, Region) and first <= frame <= (last or frame)
-        )
-        return min(shown, default=None)
+        for frame in sorted(self.entries):
+            if first <= frame <= (last or frame) and isinstance(entry := self[frame], Region):
+                return frame, entry
+        return None
+
+    def keys(self) -> dict[int, Region | None]:
+        """The user's own word, in order: no straight lines, and only the ends of an absence."""
+        if self.given is not None:
+            return dict(sorted(self.given.items()))
+        keys = {at: entry for at, entry in self.entries.items() if not isinstance(entry, Code)}
+        for frame, following in itertools.pairwise([*sorted(self.entries), math.inf]):
+            start, stop = bisect_right(self.examined, frame), bisect_left(self.examined, following)
+            if start < stop:
+                keys[self.examined[start]] = keys[self.examined[stop - 1]] = None
+        return dict(sorted(keys.items()))
+
+
+class FilledIn(Mapping[int, Annotation]):
+    """Listed entries, and spans between them whose entries are worked out only when asked for."""
+
+    def __init__(
+        self, listed: dict[int, Annotation], spans: dict[range, Callable[[int], Annotation]]
+    ) -> None:
+        self._listed, self._fillers = listed, spans
+        self._spans = sorted(filter(None, spans), key=attrgetter("start"))
+
+    def __getitem__(self, frame: int) -> Annotation:
+        index = bisect_right(self._spans, frame, key=attrgetter("start")) - 1
+        if index >= 0 and frame in (span := self._spans[index]):
+            return self._fillers[span](frame)
+        return self._listed[frame]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(heapq.merge(sorted(self._listed), itertools.chain.from_iterable(self._spans)))
+
+    def __len__(self) -> int:
+        return len(self._listed) + sum(map(len, self._spans))
 
 
 class Annotations(NamedTuple):
@@ -72,6 +108,10 @@ class Clip:
     def stems(self) -> dict[str, int]:
         return {file.stem: number for number, file in enumerate(self.files, start=1)}
 
+    def stem(self, frame: int) -> str:
+        """For a file that belongs to this frame: its image's, or else as CVAT numbers frames."""
+        return self.files[frame - 1].stem if self.files else f"frame_{frame - 1:06d}"
+
     def frames_named(self, stems: Collection[str]) -> dict[str, int]:
         """The frame that each file belongs to: the image of its name, or else by its number."""
         if all(stem in self.stems for stem in stems):
@@ -83,7 +123,7 @@ class Clip:
             numbers[stem] = int(digits[0])
         if len(set(numbers.values())) < len(numbers):
             raise ValueError("two file names end in the same frame number")
-        is_cvats = all(re.fullmatch(r"frame_[0-9]{6}", stem) for stem in stems)
+        is_cvats = all(re.fullmatch(r"frame_[0-9]{6,7}", stem) for stem in stems)
         shift = is_cvats or 0 in numbers.values()
         return {stem: frame_number(number) + shift for stem, number in numbers.items()}
 
@@ -111,15 +151,27 @@ class Collector:
     def frames(self) -> set[int]:
         return set().union(*self._entries.values())
 
-    def annotations(self, complete: Collection[int] = ()) -> Annotations:
+    def annotations(self, complete: Sequence[int] = ()) -> Annotations:
         """A file that has a frame 0 counts from 0. `complete` is in the file's own numbers."""
-        shift = 0 in complete or any(0 in entries for entries in self._entries.values())
-        complete = {frame + 1 for frame in complete} if shift else complete
+        filled = self.frames()
+        shift = 0 in complete or 0 in filled
+        # In a file of a few key frames, the frames without any row have not been looked at.
+        is_dense = sum(frame + 1 in filled for frame in filled) >= len(filled) / 2
+        examined = complete if is_dense or not complete else sorted(filled)
+        examined = _shifted(examined, shift)
+        shifted = _shifted(complete, shift)
+        known = shifted if isinstance(shifted, range) else set(shifted)
         tracks = {
-            name: Track({frame + shift: entries[frame] for frame in sorted(entries)}, complete)
+            name: Track({at + shift: entries[at] for at in sorted(entries)}, known, None, examined)
             for name, entries in self._entries.items()
         }
         return Annotations(tracks)
+
+
+def _shifted(frames: Sequence[int], shift: int) -> Sequence[int]:
+    if isinstance(frames, range):
+        return range(frames.start + shift, frames.stop + shift, frames.step)
+    return [frame + shift for frame in frames]
 
 
 def by_position(rows: list[Annotation], empty: Collection[int], length: int) -> Annotations:

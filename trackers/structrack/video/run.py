@@ -35,7 +35,7 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
     """Everything is checked before any file is opened, so a mistake destroys nothing."""
     resolve_options(request.tracker, request.options)
     inputs = [request.source, *request.starts.masks, *request.starts.annotations]
-    outputs.check(inputs, max(len(request.starts), 1))  # before the user draws any box
+    outputs.check(inputs)  # before the user draws any box
     source = open_source(request.source)
     first, last, starts = request.starts.locate(request.source, source, request.first, request.last)
     frames = source.frames(first, last)
@@ -51,7 +51,7 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
     ]
     results = _step(trackers, starts, frame)
     trackers.warm_up()
-    outputs.check(inputs, len(targets))
+    outputs.check(inputs, targets)
     if origins := _origins(starts, first):
         note(f"structrack: {origins}")
     gc.collect()  # a full collection of numba's objects would otherwise stall some frame
@@ -59,7 +59,7 @@ def track(request: Request, outputs: Outputs, note: Callable[[str], None]) -> No
     end = min(filter(None, (last, source.length)), default=0)  # 0 if a video does not say
     hidden = True if outputs.table is None and sys.stdout.isatty() else None  # None: on a terminal
     with (
-        outputs.open(targets, frame, source.playback) as record,
+        outputs.open(targets, frame, source.playback, source.clip()) as record,
         closing(decode_ahead(frames)) as following,
         tqdm(
             following, total=max(end - first + 1, 0), initial=1, unit="frame", disable=hidden

@@ -31,13 +31,13 @@ def test_tracks_count_from_0_and_are_absent_while_outside(boxes):
 
 
 def test_boxes_move_straight_between_key_frames_and_stay_after_the_last(boxes):
-    assert boxes(export(box(2, 28) + box(0, 20))) == {"car-0": at(20, 24, 28, 28)}
+    assert boxes(export(box(2, 28) + box(0, 20))) == {"car": at(20, 24, 28, 28)}
 
 
 def test_frames_outside_the_job_or_its_step_are_not_annotated(boxes):
     meta = "<frame_filter>step=2</frame_filter>"
     text = export(box(1, 20) + box(3, 28) + box(5, 0, 1), start=1, stop=5, meta=meta)
-    assert boxes(text, 6) == {"car-0": at("?", 20, "?", 28, "?", None)}
+    assert boxes(text, 6) == {"car": at("?", 20, "?", 28, "?", None)}
 
 
 def test_every_shape_with_an_area_is_read_and_the_others_are_left_out(tracks):

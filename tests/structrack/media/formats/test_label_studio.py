@@ -43,7 +43,7 @@ RIGHT, WRONG = value(key(1, 20), key(3, 28, False)), value(key(1, 99))
 @pytest.mark.parametrize("indent", [None, 1])
 def test_the_videos_own_annotation_is_found_in_any_export(boxes, content, indent):
     found = boxes(json.dumps(content, indent=indent), 6, name="my clip.mp4")
-    assert found == {"car-1": at(20, 24, 28, None, None, None)}
+    assert found == {"car": at(20, 24, 28, None, None, None)}
 
 
 def test_a_box_lasts_while_it_is_enabled(boxes):
@@ -56,7 +56,7 @@ def test_a_box_lasts_while_it_is_enabled(boxes):
 
 def test_a_box_turns_about_its_first_corner_in_pixels(tracks):
     found = tracks(json.dumps(task(annotation(value(key(1, 40, rotation=90))))), 6)
-    np.testing.assert_allclose(found["car-1"][1].points, [[40, 30], [40, 58], [20, 58], [20, 30]])
+    np.testing.assert_allclose(found["car"][1].points, [[40, 30], [40, 58], [20, 58], [20, 30]])
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from structrack.media.formats import jsonl, table
+from structrack.media.sources import Frame
+from structrack.media.writing import Mark
 from structrack.result import Result
 from structrack_core.geometry import RotatedBox
 
@@ -173,7 +175,7 @@ def test_tracks_exported_by_the_last_release_read_back_whole(boxes, text):
 def test_a_turned_box_reads_back_turned_and_a_masks_bounds_upright(tracks, header, form):
     turned = RotatedBox(60, 50, 40, 16, 0.4)
     results = Result(turned, (160, 120)), Result(turned, (160, 120), box=A)
-    rows = (form.format_row(n + 1, n / 25, 1, result) for n, result in enumerate(results))
+    rows = (form.format_row(Frame(n + 1, None), Mark("1", 1, r)) for n, r in enumerate(results))
     track = tracks(header + "".join(rows))["1"]
     np.testing.assert_allclose(track[1].points, turned.corners(), atol=0.02)
     assert (track[2].kind, track[2].box) == ("rectangle", A)

@@ -24,8 +24,8 @@ def test_a_folder_has_a_file_for_each_frame(boxes, folder, pattern, first, confi
     a, b = f"0 {ROW_A}{confidence}\n", f"1 {ROW_B}{confidence}\n"
     files = {pattern.format(first + at): text for at, text in {0: a, 1: b + a, 3: ""}.items()}
     assert boxes(folder(files), 5) == {
-        "0": [A, A, None, None, "?"],
-        "1": [None, B, None, None, "?"],
+        "cat": [A, A, None, None, "?"],
+        "dog": [None, B, None, None, "?"],
     }
 
 

@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -10,15 +12,18 @@ import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
 
 from structrack.media.fields import validated
+from structrack.media.names import Identity, joined_names
 from structrack.media.tracks import (
     MAX_FRAME,
     Annotation,
     Annotations,
     Clip,
+    FilledIn,
     Track,
     box_or_absent,
     polygon_or_absent,
 )
+from structrack.regions import Region
 from structrack_core.arrays import Array
 from structrack_core.geometry import RotatedBox
 
@@ -62,11 +67,11 @@ def read(text: str, clip: Clip) -> Annotations:
                 "export one, or give the video the name that it was uploaded with"
             )
         tasks = named
-    tracks = {}
+    tracks: dict[Identity, Track] = {}
     for number, value in enumerate(_rectangles(_agreed(tasks[0])), start=1):
         rectangle = validated(VideoRectangle, json.dumps(value))
-        tracks["-".join([*rectangle.labels[:1], str(number)])] = _track(rectangle, clip)
-    return Annotations(tracks)
+        tracks[next(iter(rectangle.labels), str(number)), number] = _track(rectangle, clip)
+    return Annotations({name: tracks[key] for key, name in joined_names(tracks).items()})
 
 
 def _objects(content: Any) -> list[Json]:
@@ -114,18 +119,26 @@ def _track(rectangle: VideoRectangle, clip: Clip) -> Track:
         )
     keys = sorted(rectangle.sequence, key=lambda key: key.frame)
     frames = range(1, (clip.length or count or keys[-1].frame) + 1)
-    entries = {}
+    listed: dict[int, Annotation] = {}
+    given: dict[int, Region | None] = {}
+    spans: dict[range, Callable[[int], Annotation]] = {}
     for key, following in zip(keys, [*keys[1:], None], strict=True):
-        stop = following.frame if following else max(frames.stop, key.frame + 1)
-        start, end = key.numbers(), (following or key).numbers()
-        for frame in range(key.frame, stop if key.enabled else key.frame + 1):
-            if frame in frames or frame > frames.stop + SLACK:  # the latter is refused later
-                share = (frame - key.frame) / max(stop - key.frame, 1)
-                entries[frame] = _region(start + share * (end - start), clip)
-    return Track(entries, frames)
+        stop = min(following.frame if following else frames.stop, frames.stop)
+        if key.frame in frames or key.frame > frames.stop + SLACK:  # the latter is refused later
+            listed[key.frame] = given[key.frame] = _region(key.numbers(), clip)
+        if key.enabled:
+            spans[range(key.frame + 1, stop)] = partial(_between, key, following or key, clip)
+        elif key.frame + 1 < stop:
+            given[key.frame + 1] = None
+    return Track(FilledIn(listed, spans), frames, given)
 
 
-def _region(numbers: Array, clip: Clip) -> Annotation:
+def _between(start: Key, end: Key, clip: Clip, frame: int) -> Annotation:
+    share = (frame - start.frame) / max(end.frame - start.frame, 1)
+    return _region(start.numbers() + share * (end.numbers() - start.numbers()), clip)
+
+
+def _region(numbers: Array, clip: Clip) -> Region | None:
     x, y, width, height = (numbers[:4] * (clip.size * 2) / 100).round(6).tolist()
     if not numbers[4] % 360:
         return box_or_absent(x, y, width, height)

@@ -1,25 +1,46 @@
 """Mask images: one painted object, or several by number or colour, as DAVIS has them."""
 
-from collections.abc import Collection
+import io
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
+from structrack.media.names import format_names, read_names
+from structrack.media.sources import Frame
 from structrack.media.tracks import Annotations, Clip, Track
+from structrack.media.writing import Mark, Write, replace_file
 from structrack.regions import Region
 from structrack_core.arrays import Array
 from structrack_core.imaging.masks import MaskPatch
 
 WHITE = 255  # the label of a painted mask
 VOID = -1  # pixels that the labeller left undecided
-COLOUR = (
-    1 << 24
-)  # marks a label that is a colour: blue, green and red follow, so DAVIS's sort right
+COLOUR = 1 << 24  # marks a colour; blue, green and red follow, so that DAVIS's sort right
 VOID_COLOUR = COLOUR | 0xC0E0E0  # entry 255 of the palette of PASCAL VOC and DAVIS
 SMALL_LABEL = 32  # greys up to this are numbers, since nobody paints with them
 FEW_LABELS = 8
+NAMES = "names.json"  # beside the masks that we write: each index's name
+MOST_OBJECTS = 254  # of a palette's 256 entries, one is the background and one is void
+# PASCAL VOC's: an index's bits go to red, green and blue in turn, from their highest bit down.
+PALETTE = bytes(
+    sum((index >> 3 * place + channel & 1) << 7 - place for place in range(3))
+    for index in range(256)
+    for channel in range(3)
+)
+
+
+def read_folder(files: list[Path], clip: Clip) -> Annotations:
+    stems = [file.stem for file in files]
+    frames = clip.frames_named(stems)
+    is_ours = (files[0].parent / NAMES).is_file() and all(map(str.isdecimal, stems))
+    if is_ours and not all(stem in clip.stems for stem in stems):  # from 0, with or without a 0
+        frames = {stem: int(stem) + 1 for stem in stems}
+    return read_masks({frames[file.stem]: file for file in files}, clip)
 
 
 def read_masks(files: dict[int, Path], clip: Clip, merge: bool = False) -> Annotations:
@@ -27,13 +48,16 @@ def read_masks(files: dict[int, Path], clip: Clip, merge: bool = False) -> Annot
 
     `merge` makes all objects one.
     """
-    found = {frame: _objects(file, clip, merge) for frame, file in files.items()}
-    labels = _without_void({label for objects in found.values() for label in objects})
+    names = read_names(next(iter(files.values())).parent / NAMES) if files and not merge else {}
+    found = {frame: _objects(file, clip, merge, bool(names)) for frame, file in files.items()}
+    seen = {label for objects in found.values() for label in objects}
+    labels = _without_void(seen - {WHITE} if names and seen & names.keys() else seen)
     if not labels:
         raise ValueError("the mask is empty")
     tracks = {}
     for number, label in enumerate(labels, start=1):
         name = str(label if 0 < label < COLOUR and len(labels) > 1 else number)
+        name = names.get(label, str(label) if names else name)
         tracks[name] = Track({frame: found[frame].get(label) for frame in sorted(found)})
     return Annotations(tracks)
 
@@ -46,16 +70,26 @@ def _without_void(labels: Collection[int]) -> list[int]:
     return objects
 
 
-def _objects(file: Path, clip: Clip, merge: bool) -> dict[int, Region]:
-    labels = _read_labels(file, clip)
-    values = np.unique(labels[labels != 0]).tolist()
+def _objects(file: Path, clip: Clip, merge: bool, is_numbered: bool) -> dict[int, Region]:
+    labels = _read_labels(file, clip, is_numbered)
     if merge:
-        labels, values = np.isin(labels, _without_void(values)), values and [1]
-    masks = {value: (labels == value).view(np.uint8) for value in values}
-    return {key: Region.from_mask(MaskPatch(mask, 0, 0).trimmed()) for key, mask in masks.items()}
+        labels = np.isin(labels, _without_void(np.unique(labels[labels != 0]).tolist())) * 1
+    # An object's bounds are those of its edge pixels, which are few; so the frame is read once.
+    is_edge = np.ones(labels.shape, bool)
+    is_edge[:, 1:-1] = (labels[:, 1:-1] != labels[:, :-2]) | (labels[:, 1:-1] != labels[:, 2:])
+    rows, columns = np.divmod(np.flatnonzero(is_edge & (labels != 0)), labels.shape[1])
+    owners = labels[rows, columns]
+    order = owners.argsort(kind="stable")
+    values, starts = np.unique(owners[order], return_index=True)
+    objects = {}
+    for value, own in zip(values.tolist(), np.split(order, starts[1:]), strict=False):
+        left, top = int(columns[own].min()), int(rows[own[0]])
+        window = labels[top : rows[own[-1]] + 1, left : columns[own].max() + 1]
+        objects[value] = Region.from_mask(MaskPatch((window == value).view(np.uint8), left, top))
+    return objects
 
 
-def _read_labels(file: Path, clip: Clip) -> Array:
+def _read_labels(file: Path, clip: Clip, is_numbered: bool) -> Array:
     """HxW, 0 on the background. Pillow reads it, since OpenCV hides a palette's numbers."""
     with file.open("rb") as stream:
         try:
@@ -66,6 +100,8 @@ def _read_labels(file: Path, clip: Clip) -> Array:
         except (OSError, SyntaxError, Image.DecompressionBombError):
             raise ValueError(f"{file.name} is truncated, damaged or not an image") from None
     clip.check_size("the mask is", upright.size)
+    if is_numbered and upright.mode == "P":
+        return np.asarray(upright)
     if picture.format == "JPEG":  # compression leaves specks round the object
         grey = np.asarray(upright.convert("L"))
         return np.where(grey > grey.max() / 2, WHITE, 0)
@@ -74,13 +110,16 @@ def _read_labels(file: Path, clip: Clip) -> Array:
 
 
 def _palette_labels(picture: Image.Image) -> Array:
-    indices = np.asarray(picture)
-    colours = np.asarray(picture.convert("RGBA"))
-    blank = (colours[..., 3] == 0) | (colours.view(np.uint32)[..., 0] << 8 == 0)  # or black
-    labels = np.where(indices == 255, VOID, indices.astype(np.int32))
-    if blank.any() and not blank[indices == 0].all():  # an editor has reordered the palette
-        return np.where(blank, 0, indices.astype(np.int32) + 1)
-    return labels
+    swatch = picture.crop((0, 0, 256, 1))  # with the picture's palette and transparency
+    swatch.frombytes(bytes(range(256)))
+    colours = np.asarray(swatch.convert("RGBA"))[0]
+    is_blank = (colours[:, 3] == 0) | ~colours[:, :3].any(axis=1)  # or black
+    is_used, labels = np.array(picture.histogram()) > 0, np.arange(256, dtype=np.int32)
+    if (is_blank & is_used).any() and is_used[0] and not is_blank[0]:  # an editor reordered them
+        labels = np.where(is_blank, 0, labels + 1)
+    else:
+        labels[255] = VOID
+    return np.asarray(cv2.LUT(np.asarray(picture), labels))
 
 
 def _plain_labels(picture: Image.Image) -> Array:
@@ -104,3 +143,47 @@ def _is_shaded(labels: Array, has_palette: bool) -> bool:
         return False
     steps = cv2.morphologyEx(labels.astype(np.float64), cv2.MORPH_GRADIENT, np.ones((3, 3)))
     return bool(np.isin(values, labels[steps == 0]).mean() <= 0.5)
+
+
+def check_count(names: Collection[str]) -> None:
+    if len(names) > MOST_OBJECTS:
+        raise ValueError(f"numbered masks hold at most {MOST_OBJECTS} targets, not {len(names)}")
+
+
+@contextmanager
+def open_writer(folder: Path, clip: Clip, numbers: dict[str, int]) -> Iterator[Write]:
+    """A target's index is the one that it has in this folder, or else its number if it can be."""
+    indices = {name: index for index, name in read_names(folder / NAMES).items()}
+    digits = max(len(str(clip.length)), 5)
+
+    def enrol(numbers: dict[str, int]) -> None:
+        if new := {name: number for name, number in numbers.items() if name not in indices}:
+            check_count([*indices, *new])
+            free = set(range(1, MOST_OBJECTS + 1)) - set(indices.values())
+            for name in sorted(new, key=lambda name: new[name] not in free):
+                indices[name] = new[name] if new[name] in free else min(free)
+                free.remove(indices[name])
+            names = {index: name for name, index in indices.items()}
+            replace_file(folder / NAMES, format_names(dict(sorted(names.items()))))
+
+    def write(frame: Frame, marks: list[Mark]) -> None:
+        enrol({mark.name: mark.number for mark in marks})
+        labels = np.zeros(clip.size[::-1], np.uint8)
+        for mark in sorted((mark for mark in marks if mark.result.visible), key=_depth):
+            pixels, x, y = mark.result.mask_patch.within(clip.size)
+            window = labels[y : y + pixels.shape[0], x : x + pixels.shape[1]]
+            np.copyto(window, np.uint8(indices[mark.name]), where=pixels != 0)
+        picture, data = Image.fromarray(labels), io.BytesIO()
+        picture.putpalette(PALETTE)
+        picture.save(data, "PNG", compress_type=zlib.Z_RLE)
+        stem = clip.stem(frame.number) if clip.files else f"{frame.number - 1:0{digits}d}"
+        replace_file(folder / f"{stem}.png", data.getvalue())
+
+    folder.mkdir(exist_ok=True)
+    enrol(numbers)
+    yield write
+
+
+def _depth(mark: Mark) -> tuple[bool, int]:
+    """Where targets overlap, a key lies on top, and then the smaller one."""
+    return mark.is_key, -cv2.countNonZero(mark.result.mask_patch.pixels)

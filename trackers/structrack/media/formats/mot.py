@@ -1,8 +1,13 @@
 """MOTChallenge's rows: frame, id, x, y, w, h, and then a confidence or flag and other columns."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from structrack.media.fields import Lines, as_numbers, parse_coordinates, parse_number
+from structrack.media.names import format_names, read_names
+from structrack.media.sources import Frame
 from structrack.media.tracks import (
     Annotation,
     Annotations,
@@ -12,6 +17,7 @@ from structrack.media.tracks import (
     frame_number,
     spanned,
 )
+from structrack.media.writing import Mark, Write, open_rows, replace_file
 
 
 def matches(sample: list[list[str]]) -> bool:
@@ -47,9 +53,15 @@ def matches(sample: list[list[str]]) -> bool:
     return False
 
 
-def read(lines: Lines) -> Annotations:
+def names_file(path: Path) -> Path:
+    """The format has only numbers, so the names lie beside it."""
+    return path.with_suffix(".names.json")
+
+
+def read(lines: Lines, path: Path = Path("none")) -> Annotations:
     """An object without a row is absent. A row flagged 0 is not scored, so it is not annotated."""
     collector = Collector()
+    named = {str(number): name for number, name in read_names(names_file(path)).items()}
     with lines:
         for fields in filter(None, lines.rows()):
             if len(fields) < 6:
@@ -59,5 +71,29 @@ def read(lines: Lines) -> Annotations:
             annotation: Annotation = box_or_absent(*box) if box else None
             if len(fields) > 6 and parse_number(fields[6]) == 0:
                 annotation = Code.UNKNOWN
-            collector.add(frame, f"{target:.0f}", annotation)
+            number = f"{target:.0f}"
+            collector.add(frame, named.get(number, number), annotation)
     return collector.annotations(spanned(collector.frames()))
+
+
+@contextmanager
+def open_writer(path: Path | None) -> Iterator[Write]:
+    names: dict[int, str] = {}
+
+    def write(frame: Frame, marks: list[Mark]) -> None:
+        named = {mark.number: mark.name for mark in marks if mark.name != str(mark.number)}
+        if path and not named.keys() <= names.keys() and path.is_file():
+            names.update(named)
+            replace_file(names_file(path), format_names(names))
+        write_rows(frame, marks)
+
+    with open_rows(path, _format_row) as write_rows:
+        if path:
+            names_file(path).unlink(missing_ok=True)  # of the rows that these replace
+        yield write
+
+
+def _format_row(frame: Frame, mark: Mark) -> str:
+    """Flag, class and visibility are 1, as in ground truth; evaluators skip a lower confidence."""
+    box = ",".join(map(mark.text, mark.result.box))
+    return f"{frame.number},{mark.number},{box},1,1,1\n" if mark.result.visible else ""

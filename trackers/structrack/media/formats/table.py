@@ -4,8 +4,9 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
-from pathlib import PureWindowsPath
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from structrack.media.fields import (
     delimiter_of,
     holds_row,
     is_normalised,
+    naming,
     parse_coordinates,
     parse_number,
     split_fields,
@@ -23,6 +25,8 @@ from structrack.media.fields import (
 from structrack.media.folders import IMAGE_SUFFIXES
 from structrack.media.formats import vot
 from structrack.media.formats.columns import Columns
+from structrack.media.formats.masks import read_masks
+from structrack.media.sources import Frame
 from structrack.media.tracks import (
     ONLY_TARGET,
     Annotation,
@@ -35,31 +39,76 @@ from structrack.media.tracks import (
     polygon_or_absent,
     spanned,
 )
+from structrack.media.writing import Mark
 from structrack.regions import Region
-from structrack.result import Result
 from structrack_core.arrays import Array
 from structrack_core.geometry import RotatedBox
 
 HEADER = "frame,target,x,y,w,h,angle,confidence,visible,rotated_w,rotated_h,time\n"
+KEYS_HEADER = "frame,target,x,y,w,h\n"
+ABSENT = "absent"
+LONGEST_CELL = 2**26  # characters; a run-length mask may pass the csv module's own limit
+FORMULA_SIGNS, TEXT_MARK = ("=", "+", "-", "@"), "'"
+NAMING_ROLES = ("target", "id", "label")
 STAND_INS = MISSING - {"", "-"} | {"nan", "inf"}
 FLAGS = dict.fromkeys(("1", "true", "t", "yes", "y"), True)
 FLAGS |= dict.fromkeys(("0", "false", "f", "no", "n"), False)
 
 
-def format_row(frame: int, time: float, target: int, result: Result) -> str:
-    x, y, width, height = result.box
+def format_row(frame: Frame, mark: Mark) -> str:
+    result, text = mark.result, mark.text
     return (
-        f"{frame},{target},{x:z.2f},{y:z.2f},{width:.2f},{height:.2f},{result.angle:z.2f},"
-        f"{result.confidence:.4f},{result.visible:d},"
-        f"{result.rotated.width:.2f},{result.rotated.height:.2f},{time:z.6f}\n"
+        f"{frame.number},{_name_cell(mark.name)},{','.join(map(text, result.box))},"
+        f"{text(result.angle)},{result.confidence:.4f},{result.visible:d},"
+        f"{text(result.rotated.width)},{text(result.rotated.height)},{frame.time:z.6f}\n"
     )
 
 
-def read(lines: Lines, columns: Columns, header: str, clip: Clip | None) -> Annotations:
-    """The rows that follow the header's line."""
+def format_keys(keys: Iterable[tuple[int, str, Region | None]]) -> str:
+    """A whole file, from each key's frame, target and region."""
+    rows = [KEYS_HEADER]
+    for frame, name, region in keys:
+        cells = vot.format_annotation(region) if region else f"{ABSENT},,,"
+        if region and region.kind != "rectangle":
+            cells = f'"{cells}",,,'
+        rows.append(f"{frame},{_name_cell(name)},{cells}\n")
+    return "".join(rows)
+
+
+@lru_cache(maxsize=4096)
+def _name_cell(name: str) -> str:
+    text = TEXT_MARK + name if _needs_mark(name) else name
+    return '"{}"'.format(text.replace('"', '""')) if re.search(r'[,;|"\t\r\n]', text) else text
+
+
+def _needs_mark(name: str) -> bool:
+    """Whether a spreadsheet would run it as a formula, or our reader would tidy it."""
+    bare = name.lstrip(TEXT_MARK)
+    return bare.startswith(FORMULA_SIGNS) or _tidy_name(bare) != bare
+
+
+def _tidy_name(text: str) -> str:
+    """Whole numbers are written 1.0 by pandas, and in wide digits by some keyboards."""
+    if number := re.fullmatch(r"([0-9]+)([.,]0+)?", unicodedata.normalize("NFKC", text).strip()):
+        return number[1]
+    return unicodedata.normalize("NFC", text.strip())
+
+
+@lru_cache(maxsize=4096)
+def _target(cell: str) -> str:
+    if "\N{REPLACEMENT CHARACTER}" in cell:
+        raise ValueError(f"the name {cell[:40]!r} is not UTF-8 text; save the file as UTF-8")
+    return cell[1:] if cell.startswith(TEXT_MARK) and _needs_mark(cell[1:]) else _tidy_name(cell)
+
+
+def read(
+    lines: Lines, columns: Columns, header: str, clip: Clip | None, folder: Path = Path()
+) -> Annotations:
+    """The rows that follow the header's line. The masks that they name lie in the folder."""
     start = lines.number
     with lines:
-        records = [(lines.number, *record) for record in _records(lines, columns, header, clip)]
+        found = _records(lines, columns, header, clip, folder)
+        records = [(lines.number, *record) for record in found]
     filled = [cells for _, cells, _ in records if cells is not None]
     named = {} if "frame" in columns.roles else _file_frames(filled, clip)
     if not (named or "frame" in columns.roles):
@@ -77,14 +126,14 @@ def read(lines: Lines, columns: Columns, header: str, clip: Clip | None) -> Anno
             if cells is not None:
                 stated = named[cells["file"]] if named else parse_number(cells["frame"])
                 frames[lines.number] = frame_number(stated)
-        naming = _naming_role(filled, list(frames.values()), columns)
+        role = _naming_role(filled, list(frames.values()), columns)
         for lines.number, cells, annotation in records:
             if cells is not None:
-                target = _target(cells.get(naming, ONLY_TARGET))
+                target = _target(cells.get(role, ONLY_TARGET))
                 collector.add(frames[lines.number], target, annotation)
     annotations = collector.annotations()
     spellings: dict[str, str] = {}
-    for name in annotations.tracks:
+    for name in annotations.tracks if "rotated_w" not in columns.roles else ():  # typed by hand
         if (other := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
             raise ValueError(f"are {other!r} and {name!r} one target? Spell them alike, or apart")
     return annotations
@@ -101,25 +150,29 @@ def _length(clip: Clip | None) -> int:
 
 
 def _records(
-    lines: Lines, columns: Columns, header: str, clip: Clip | None
+    lines: Lines, columns: Columns, header: str, clip: Clip | None, folder: Path
 ) -> Iterator[tuple[dict[str, str] | None, Annotation]]:
     """Each row's cells by role, or None if all are empty, and its annotation."""
     delimiter, width, begun = delimiter_of(header), len(columns.names), False
     has_one_cell = len(next(csv.reader([header], delimiter=delimiter))) == 1
-    texts = (line for line in lines if line != header and holds_row(line))
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+    texts = (line + "\n" for line in lines if line != header and holds_row(line))
     for cells in csv.reader(texts, delimiter=delimiter, skipinitialspace=True):
         fields = tidy(cells)
+        names = cells  # as they stand: a name may end in a comma
         if has_one_cell or len(cells) == 1:
-            fields = split_fields(delimiter.join(cells))
+            names = fields = split_fields(delimiter.join(cells))
         elif delimiter == "\t" and len(fields) > width:  # aligned with several tabs
-            fields = [field for field in fields if field]
+            names = fields = [field for field in fields if field]
         if set(fields) <= {"", "-"}:
             yield None, None
             continue
-        if len(fields) > width and not vot.is_mask(fields):
+        is_bare_mask = "frame" not in columns.roles and vot.is_mask(fields)
+        rest = fields[columns.region[0] :]
+        if len(fields) > width and not (is_bare_mask or vot.is_mask(rest)):
             raise ValueError(
                 f"{len(fields)} columns under a header of {width}; "
-                "with decimal commas, separate the numbers with ;"
+                "with decimal commas, separate the numbers with ; and put a polygon in quotes"
             )
         padded = fields + [""] * (width - len(fields))
         numbers = [padded[position] for position in columns.region]
@@ -127,11 +180,44 @@ def _records(
             continue
         begun = True
         by_role = {role: padded[position] for role, position in columns.roles.items()}
-        if vot.is_mask(fields) or (len(cells) == len(fields) == 1 and "frame" not in by_role):
+        for role in NAMING_ROLES:
+            if by_role.get(role) and delimiter != "\t":
+                by_role[role] = names[columns.roles[role]]
+        if is_bare_mask or (len(cells) == len(fields) == 1 and "frame" not in by_role):
             yield dict.fromkeys(by_role, ""), vot.parse_row(fields)
         else:
             shown = _flag(by_role.get("visible"), True) and not _flag(by_role.get("absent"), False)
-            yield by_role, _region(columns.layout, numbers, by_role, clip) if shown else None
+            cell = rest[0] if rest else ""
+            if not shown or cell.lower() == ABSENT:
+                yield by_role, None
+            elif vot.is_mask(rest) and all(numbers):
+                yield by_role, vot.parse_row(rest)
+            elif not any(numbers[1:]) and cell.lower() not in STAND_INS | MISSING:
+                yield by_role, _whole_region(cell, clip, folder)
+            else:
+                yield by_role, _region(columns.layout, numbers, by_role, clip)
+
+
+def _whole_region(cell: str, clip: Clip | None, folder: Path) -> Annotation:
+    """One cell that holds a polygon, a run-length mask or the name of a mask image."""
+    if (file := folder / cell).suffix.lower() in IMAGE_SUFFIXES:
+        with naming(Path(cell)):
+            if not (clip and file.is_file()):
+                raise ValueError(f"there is no such mask in {folder}")
+            track, *others = read_masks({1: file}, clip).tracks.values()
+            if others:
+                raise ValueError(f"the mask holds {len(others) + 1} objects, where one is expected")
+        return track[1]
+    fields = re.findall(r"[^\s,;()\[\]]+", cell)
+    if vot.is_mask(fields):
+        return vot.parse_row(fields)
+    if len(fields) < 6 or len(fields) % 2:
+        raise ValueError(
+            f"{cell[:40]!r} is no region; give four numbers, a polygon's in one cell, "
+            f"a mask's file or the word {ABSENT}"
+        )
+    values = parse_coordinates(fields)
+    return polygon_or_absent(np.reshape(values, (-1, 2))) if values else None
 
 
 def _are_units(fields: list[str]) -> bool:
@@ -151,6 +237,8 @@ def _flag(text: str | None, default: bool) -> bool:
 def _region(
     layout: str, numbers: list[str], cells: dict[str, str], clip: Clip | None
 ) -> Annotation:
+    while len(numbers) > 6 and not any(numbers[-2:]):  # a polygon of fewer corners than the others
+        numbers = numbers[:-2]
     if (values := parse_coordinates(numbers)) is None:
         return None
     if clip and is_normalised(values):
@@ -181,15 +269,10 @@ def _naming_role(rows: list[dict[str, str]], frames: list[int], columns: Columns
     Where one row follows another frame by frame, an id that never repeats numbers the rows, and a
     label is a state of the one target.
     """
-    role = next((role for role in ("target", "id", "label") if role in columns.roles), "")
+    role = next((role for role in NAMING_ROLES if role in columns.roles), "")
     is_series = len(set(frames)) == len(frames) > max(len(spanned(frames)) / 2, 2)
     numbers_rows = role == "id" and len({cells["id"] for cells in rows}) == len(rows)
     return "" if is_series and (numbers_rows or role == "label") else role
-
-
-def _target(text: str) -> str:
-    """Whole numbers are written 1.0 by pandas."""
-    return re.sub(r"^([0-9]+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", text))
 
 
 def _file_frames(rows: list[dict[str, str]], clip: Clip | None) -> dict[str, int]:
