@@ -16,13 +16,13 @@ class Footage:
 
     def __init__(self, first: Any) -> None:
         first = as_array(first)
-        self.size = _checked_size(first)
+        self.size = checked_size(first)
         self._stretch = Stretch(np.asarray(first))
 
     def take(self, image: Any) -> Image:
         """The image as the families read it. Changes no state, so a refused call leaves none."""
         image = as_array(image)
-        size = _checked_size(image)
+        size = checked_size(image)
         if size != self.size:
             change = "the frame size changed from {}x{} to {}x{}".format(*self.size, *size)
             raise ValueError(f"{change}; start the targets again")
@@ -40,7 +40,7 @@ def as_array(image: Any) -> Any:
     return cv2.cvtColor(np.asarray(colour), cv2.COLOR_RGB2BGR)
 
 
-def _checked_size(image: Any) -> Size:
+def checked_size(image: Any) -> Size:
     if not isinstance(image, np.ndarray):
         found = "None" if image is None else type(image).__name__
     elif image.dtype.kind not in "uif":

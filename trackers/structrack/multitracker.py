@@ -10,11 +10,13 @@ import numpy as np
 
 from structrack.compilation import CompileNotice
 from structrack.families.loop import Internals, Loop, NewLoop, Prompt
+from structrack.families.options import NetworkOptions
 from structrack.frames import Footage
 from structrack.presets import PRESETS, resolve_options
-from structrack.regions import Region, parse_region, trackable
+from structrack.regions import Clicks, Region, RegionError, parse_region, trackable
 from structrack.result import Result
 from structrack.threads import opencv_threads
+from structrack_core.arrays import Image
 from structrack_core.geometry import Size, size_of
 from structrack_core.imaging.masks import fill_box
 
@@ -38,7 +40,7 @@ class MultiTracker:
         self._keys: dict[Hashable, None] = {}
 
     def add(self, key: Hashable, image: Any, region: Any) -> Result:
-        """Start a target on a box (x, y, w, h), polygon points or an HxW mask in this frame.
+        """Start a target on a box (x, y, w, h), polygon points, an HxW mask or `Clicks`.
 
         Returns the region as a result. Raises `RegionError` if it is empty, not finite or outside.
         """
@@ -47,11 +49,11 @@ class MultiTracker:
         if not self._keys:
             self._footage, self._loop = Footage(image), self._new_loop()
         frame, size = self._footage.take(image), self._footage.size
-        given = parse_region(region, size)
+        given = self._outlined(frame, region)
         with self._working():
             self._loop.add(key, frame, _prompt(given, size))
         self._keys[key] = None
-        return _as_result(given, size)
+        return as_result(given, size)
 
     def update(self, image: Any) -> dict[Hashable, Result]:
         """Find every target in the next frame; in the order in which they were added."""
@@ -66,10 +68,10 @@ class MultiTracker:
         """Say where a target really is. What was rightly learnt stays, and a mistake is dropped."""
         self._require(key)
         frame, size = self._footage.take(image), self._footage.size
-        given = parse_region(region, size)
+        given = self._outlined(frame, region)
         with self._working():
             self._loop.correct(key, frame, _prompt(given, size))
-        return _as_result(given, size)
+        return as_result(given, size)
 
     def remove(self, key: Hashable) -> None:
         """Forget a target. Once there is none, the frames may have another size."""
@@ -95,8 +97,21 @@ class MultiTracker:
             rehearsal = self._new_loop()
             rehearsal.add(None, scene, prompt)
             fill_box(prompt.box, size_of(scene))  # as a result's `mask` may
-            for frame in [*frames, np.zeros_like(scene), scene]:  # lost, then found
+            for frame in [*frames, *[np.zeros_like(scene)] * WARM_UP_FRAMES, scene]:  # lost, found
                 rehearsal.step(frame)
+
+    def _outlined(self, frame: Image, region: Any) -> Region:
+        checked = check_region(self.name, region, size_of(frame))
+        if isinstance(checked, Region):
+            return checked
+        from structrack.families.fusion.clicks import segment_clicks  # loads onnxruntime
+
+        assert isinstance(self.options, NetworkOptions)
+        with self._working():
+            mask = segment_clicks(self.options, frame, checked.points, checked.exclude)
+        if mask is None:
+            raise RegionError("no object was found at the clicks; add a click, or give a box")
+        return Region.from_mask(mask)
 
     def _require(self, key: Hashable) -> None:
         if key not in self._keys:
@@ -111,9 +126,19 @@ class MultiTracker:
             yield
 
 
+def check_region(name: str, region: Any, frame_size: Size) -> Region | Clicks:
+    """What the named tracker can start from in a frame of this size, or `RegionError`."""
+    if not isinstance(region, Clicks):
+        return parse_region(region, frame_size)
+    if PRESETS[name].needs != "mask":
+        able = " or ".join(other for other, preset in PRESETS.items() if preset.needs == "mask")
+        raise RegionError(f"{name} cannot start from clicks; use {able}, or give a box")
+    return Clicks(*region.checked(frame_size))
+
+
 def _prompt(region: Region, frame_size: Size) -> Prompt:
     return Prompt(trackable(region, frame_size), region.mask)
 
 
-def _as_result(region: Region, frame_size: Size) -> Result:
+def as_result(region: Region, frame_size: Size) -> Result:
     return Result(region.rotated, frame_size, box=region.box, segment=region.mask)

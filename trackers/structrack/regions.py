@@ -91,6 +91,36 @@ class Region:
         return self.points if self.kind == "polygon" else self.box
 
 
+@dataclass(frozen=True)
+class Clicks:
+    """Points (x, y) on a target, and points that are not on it. For the trackers that segment."""
+
+    points: Any
+    exclude: Any = ()
+
+    def checked(self, frame_size: Size) -> tuple[Array, Array]:
+        """Both as Nx2."""
+        points, exclude = (_clicked(each, frame_size) for each in (self.points, self.exclude))
+        if not len(points):
+            raise RegionError("there is no click on the target")
+        return points, exclude
+
+
+def _clicked(given: Any, frame_size: Size) -> Array:
+    try:
+        points = np.asarray(given, np.float64)
+        if points.size and (points.ndim > 2 or points.shape[-1:] != (2,)):
+            raise ValueError
+    except (TypeError, ValueError):
+        raise RegionError(f"clicks are points (x, y); got {given!r:.60}") from None
+    points = points.reshape(-1, 2)
+    for x, y in points:
+        if not (0 <= x < frame_size[0] and 0 <= y < frame_size[1]):
+            frame = "{}x{}".format(*frame_size)
+            raise RegionError(f"the click at {x:g},{y:g} lies outside the {frame} frame")
+    return points
+
+
 def parse_region(given: Any, frame_size: Size) -> Region:
     """A Region, or what users write for one, checked against a frame of this (width, height)."""
     region = given if isinstance(given, Region) else _from_plain(given, frame_size)

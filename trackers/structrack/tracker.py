@@ -19,7 +19,7 @@ class Tracker:
         self.name, self.options, self.rotates = name, self._set.options, self._set.rotates
 
     def init(self, image: Any, region: Any) -> Result:
-        """Forget everything and start on a box (x, y, w, h), polygon points or an HxW mask.
+        """Forget everything and start on a box (x, y, w, h), points, an HxW mask or `Clicks`.
 
         Returns the region as a result. Raises `RegionError` if it is empty, not finite or outside.
         """

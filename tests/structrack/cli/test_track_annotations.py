@@ -75,16 +75,18 @@ LATE = "frame,target,x,y,w,h\n5,bird,200,40,40,50\n1,dog,34,90,52,60\n"
 def test_an_object_starts_on_the_frame_in_which_it_first_appears(track, clip, rows, boxes, firsts):
     Path("late.csv").write_text(LATE)
     ended = track("--annotation", "late.csv", "--render", "late.mp4")
-    assert firsts(ended.succeeded()) == {"1": (5, 200, 40, 40, 50), "2": (1, *BOX)}
-    assert "target 1 is 'bird' and starts in frame 5; target 2 is 'dog'" in ended.err
+    assert firsts(ended.succeeded()) == {"bird": (5, 200, 40, 40, 50), "dog": (1, *BOX)}
+    assert ended.err == "structrack: target bird starts in frame 5\n"
     alone = in_python(images_of(clip)[4:], (200, 40, 40, 50))
-    np.testing.assert_allclose(boxes(ended.out), [result.box for result in alone], atol=0.006)
-    assert [row["target"] for row in rows(ended.out)] == ["2"] * 4 + ["1", "2"] * 8
+    np.testing.assert_allclose(
+        boxes(ended.out, "bird"), [result.box for result in alone], atol=0.006
+    )
+    assert [row["target"] for row in rows(ended.out)] == ["dog"] * 4 + ["bird", "dog"] * 8
     assert len([*VideoFile(Path("late.mp4")).frames()]) == 12
 
     track("--annotation", "late.csv", "--out", "a.txt").succeeded()
-    assert Path("a_1.txt").read_text().splitlines()[:5] == ["0"] * 4 + ["200,40,40,50"]
-    assert firsts(track("--annotation", "late.csv", "--frames", ":4").out) == {"1": (1, *BOX)}
+    assert Path("a_bird.txt").read_text().splitlines()[:5] == ["0"] * 4 + ["200,40,40,50"]
+    assert firsts(track("--annotation", "late.csv", "--frames", ":4").out) == {"dog": (1, *BOX)}
 
 
 @pytest.fixture
@@ -136,7 +138,7 @@ def test_our_own_output_has_times_and_starts_the_same_run_again(cli, video, name
     for source, out in (("late.csv", name), (name, f"again-{name}")):
         cli("track", video, *FAST, "--annotation", source, "--out", out).succeeded()
     text = Path(name).read_text()
-    assert Path(f"again-{name}").read_text() == text
+    assert sorted(Path(f"again-{name}").read_text().splitlines()) == sorted(text.splitlines())
     last = rows(text)[-1] if name == "a.csv" else json.loads(text.splitlines()[-1])
     assert list(last)[-1] == "time"
     assert float(last["time"]) == pytest.approx(11 / 25)

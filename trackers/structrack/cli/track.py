@@ -2,10 +2,11 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
-from structrack.cli.parameters import PATH, note, set_option
+from structrack.cli.parameters import PATH, set_option
 
 DEFAULT_TRACKER = "fusion"
 
@@ -17,11 +18,15 @@ def _numbers(_: click.Context, option: click.Parameter, texts: list[str]) -> lis
             values = [float(part) for part in re.split(r"\s*[,;]\s*|\s+", text.strip("()[] "))]
         except ValueError:
             values = []
-        is_polygon = len(values) >= 6 and len(values) % 2 == 0
-        if not (len(values) == 4 if option.name == "boxes" else is_polygon):
+        are_points = len(values) >= (6 if option.name == "polygons" else 2) and len(values) % 2 == 0
+        if not (len(values) == 4 if option.name == "boxes" else are_points):
             raise click.BadParameter(f"expected {option.metavar} with decimal points, got {text!r}")
         regions.append(values)
     return regions
+
+
+def _pairs(values: list[float]) -> list[tuple[float, float]]:
+    return list(zip(values[::2], values[1::2], strict=True))
 
 
 def _frame_range(_: click.Context, __: click.Parameter, text: str) -> tuple[int | None, int | None]:
@@ -33,7 +38,7 @@ def _frame_range(_: click.Context, __: click.Parameter, text: str) -> tuple[int 
 
 
 @click.command()
-@click.argument("source", type=PATH)
+@click.argument("source")
 @click.option(
     "--box", "boxes", metavar="X,Y,W,H", multiple=True, callback=_numbers, help="A first box."
 )
@@ -44,6 +49,22 @@ def _frame_range(_: click.Context, __: click.Parameter, text: str) -> tuple[int 
     multiple=True,
     callback=_numbers,
     help="A first polygon.",
+)
+@click.option(
+    "--click",
+    "clicks",
+    metavar="X,Y[,X,Y...]",
+    multiple=True,
+    callback=_numbers,
+    help="Points on one target, for a tracker that segments.",
+)
+@click.option(
+    "--exclude",
+    "excluded",
+    metavar="X,Y[,X,Y...]",
+    multiple=True,
+    callback=_numbers,
+    help="Points that are on no clicked target.",
 )
 @click.option(
     "--mask",
@@ -64,6 +85,21 @@ def _frame_range(_: click.Context, __: click.Parameter, text: str) -> tuple[int 
 @click.option(
     "--row", type=click.IntRange(min=1), metavar="N", help="Start on this row of it instead."
 )
+@click.option(
+    "--keys",
+    type=PATH,
+    metavar="PATH",
+    multiple=True,
+    help="Key frames: track between them from both ends, and advise where to add one.",
+)
+@click.option("--backward", is_flag=True, help="Also track back from each target's first key.")
+@click.option("--show", is_flag=True, help="Play the tracking in a window, and take corrections.")
+@click.option(
+    "--save-keys",
+    type=PATH,
+    metavar="FILE",
+    help="Where --show saves the keys.  [default: SOURCE-keys.csv]",
+)
 @click.option("--tracker", metavar="NAME", default=DEFAULT_TRACKER, show_default=True)
 @set_option
 @click.option(
@@ -73,11 +109,23 @@ def _frame_range(_: click.Context, __: click.Parameter, text: str) -> tuple[int 
     callback=_frame_range,
     help="Only these frames, counted from 1; either end may be left out.",
 )
-@click.option("--out", type=PATH, metavar="FILE", help="Write the rows here, not to stdout.")
+@click.option(
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    default=10,
+    show_default=True,
+    help="End when a live source has sent no frame for so long.",
+)
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="PATH",
+    help="Write here, not to stdout: a file, or a folder for yolo and masks.",
+)
 @click.option(
     "--format",
-    "form",
-    type=click.Choice(["csv", "jsonl", "vot"]),
+    type=click.Choice(["csv", "jsonl", "vot", "mot", "coco", "cvat", "yolo", "masks"]),
     help="[default: by the suffix of --out, else csv]",
 )
 @click.option("--render", type=PATH, metavar="VIDEO", help="Write a video with the targets drawn.")
@@ -86,38 +134,58 @@ def _frame_range(_: click.Context, __: click.Parameter, text: str) -> tuple[int 
 )
 @click.option("--overwrite", is_flag=True, help="Replace existing output files.")
 def track(
-    source: Path,
+    source: str,
     boxes: list[list[float]],
     polygons: list[list[float]],
+    clicks: list[list[float]],
+    excluded: list[list[float]],
     masks: tuple[Path, ...],
     annotations: tuple[Path, ...],
     row: int | None,
+    keys: tuple[Path, ...],
     tracker: str,
-    settings: dict[str, str],
-    frames: tuple[int | None, int | None],
+    settings: dict[str, Any],
     out: Path | None,
-    form: str | None,
     render: Path | None,
     debug: bool,
-    overwrite: bool,
+    show: bool,
+    **others: Any,
 ) -> None:
-    """Follow targets through a video file or an image folder.
+    """Follow targets through a video file, an image folder, a camera, a URL or - (stdin).
 
-    Each --box, --polygon, --mask and --annotation adds targets; they are numbered in that order.
-    With none, a window opens for drawing boxes.
+    Each --box, --polygon, --click, --mask and --annotation adds targets; those without a name are
+    numbered in that order. With none and no --keys, a window opens for drawing boxes.
     """
+    import structrack
     from structrack.media.allocator import reuse_frame_memory
-    from structrack.regions import Region
-    from structrack.video import run
-    from structrack.video.outputs import Outputs
+    from structrack.presets import resolve_options
+    from structrack.regions import Clicks, Region
     from structrack.video.starts import Starts
 
-    if debug and not render:
-        raise click.UsageError("--debug draws into the video of --render; give that too")
+    if debug and not (render or show):
+        raise click.UsageError("--debug draws into the video of --render or --show; give that too")
     if row and not annotations:
         raise click.UsageError("--row needs an --annotation file")
+    if excluded and not clicks:
+        raise click.UsageError("--exclude needs a --click on the target")
+    resolve_options(tracker, settings)  # so that none is taken for an argument below
     reuse_frame_memory()
-    typed = [*map(Region.from_box, boxes), *map(Region.from_points, polygons)]
-    starts = Starts(typed, list(masks), list(annotations), row)
-    outputs = Outputs(None if out == Path("-") else out, form, render, debug, overwrite)
-    run.track(run.Request(source, tracker, settings, starts, *frames), outputs, note)
+    exclude = [point for values in excluded for point in _pairs(values)]
+    shapes: list[Region | Clicks] = [
+        *map(Region.from_box, boxes),
+        *map(Region.from_points, polygons),
+    ]
+    shapes += [Clicks(_pairs(values), exclude) for values in clicks]
+    starts = Starts(shapes, list(masks), list(annotations), list(keys), row)
+    structrack.track(
+        source,
+        starts,
+        tracker,
+        debug=debug,
+        render=render,
+        show=show,
+        out=out or "-",
+        verbose=True,
+        **others,
+        **settings,
+    ).run()

@@ -7,7 +7,7 @@ import numpy as np
 
 from structrack.families.loop import Internals
 from structrack.result import Result
-from structrack.video.target import Absent, Explained, Results, Target
+from structrack.video.target import Absent, Explained, Given, Results, Target
 from structrack_core.arrays import Array
 
 Colour = tuple[int, int, int]  # BGR
@@ -24,18 +24,21 @@ def draw(image: Array, targets: Sequence[Target], results: Results, debug: bool)
         )
     for target in targets:
         if (result := results.get(target.name)) and not isinstance(result, Absent):
-            _draw_result(image, result, target.number, target.has_mask)
+            _draw_result(image, result, target)
 
 
-def _draw_result(image: Array, result: Result, number: int, with_mask: bool) -> None:
-    """Target `number` (from 1) in its colour, or in grey while it is lost."""
-    colour = TARGET_COLOURS[(number - 1) % len(TARGET_COLOURS)] if result.visible else LOST
-    if with_mask and result.visible:
+def _draw_result(image: Array, result: Result, target: Target) -> None:
+    """In the target's colour, or in grey while it is lost."""
+    colour = TARGET_COLOURS[(target.number - 1) % len(TARGET_COLOURS)] if result.visible else LOST
+    if target.has_mask and result.visible:
         pixels, x, y = result.mask_patch
         window = image[y : y + pixels.shape[0], x : x + pixels.shape[1]]
         window[pixels > 0] = 0.6 * window[pixels > 0] + 0.4 * np.array(colour)
     _outline(image, [result.polygon], colour, 2)
-    label = f"{number}: {result.confidence:.2f}" + ("" if result.visible else " lost")
+    label = f"{target.name}: " + (
+        "key" if isinstance(result, Given) else f"{result.confidence:.2f}"
+    )
+    label += "" if result.visible else " lost"
     _write(image, label, result.box[0], result.box[1] - 4 * _unit(image), colour)
 
 

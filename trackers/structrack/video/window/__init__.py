@@ -1,0 +1,1 @@
+"""The windows in which the user draws first boxes, and corrects a run."""
