@@ -25,7 +25,8 @@ def read_tracks(path: Path, clip: Clip | None = None) -> Annotations:
         if not any(track.entries for track in tracks.values()):
             raise ValueError("there are no annotation rows")
     is_numbered = all(name.isdecimal() for name in tracks)
-    return Annotations(dict(natsorted(tracks.items())) if is_numbered else tracks, rows)
+    names = natsorted(tracks) if is_numbered else list(tracks)
+    return Annotations({name: tracks[name] for name in names}, rows)
 
 
 def read_annotations(path: Path) -> list[Annotation]:
