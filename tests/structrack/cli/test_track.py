@@ -100,3 +100,10 @@ def test_a_mistake_is_one_line_and_destroys_nothing(track, monkeypatch, argument
     Path("a.csv").write_text("precious")
     assert cause in track(*arguments.split(), "--out", "a.csv", "--overwrite").failed()
     assert Path("a.csv").read_text() == "precious"
+
+
+@pytest.mark.parametrize("option", [[], ["--box"], ["--keys"], ["--out"], ["--tracker"]])
+def test_a_url_in_the_wrong_place_is_not_repeated(track, option):
+    message = track(*START, *option, "rtsp://me:s3cret@127.0.0.1/x").failed()
+    assert "only the source can be a URL" in message
+    assert "s3cret" not in message

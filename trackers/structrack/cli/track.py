@@ -37,7 +37,17 @@ def _frame_range(_: click.Context, __: click.Parameter, text: str) -> tuple[int 
     return first, last
 
 
-@click.command()
+class _Discreet(click.Command):
+    """Refuses a URL in the wrong place, where an error would repeat it with its password."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given, extra, _ = self.make_parser(ctx).parse_args(list(args))
+        if "://" in repr([extra, *(value for name, value in given.items() if name != "source")]):
+            raise click.UsageError("only the source can be a URL, and there is one source")
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_Discreet)
 @click.argument("source")
 @click.option(
     "--box", "boxes", metavar="X,Y,W,H", multiple=True, callback=_numbers, help="A first box."

@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from structrack.video.keys.stretches import Keys
+
 REACH = 25  # frames on each side of a key in which it mends errors
 LONGEST = 200  # frames that get one piece of advice
+LEAST_GAIN = 1.0  # frames' worth of overlap; less is not worth a key
 COUNT = 10  # of frames to name
 
 
@@ -16,22 +19,31 @@ class Advice(NamedTuple):
     target: Hashable
     gain: float  # the frames' worth of overlap that is in doubt round it
     reason: str
+    frames: tuple[int, int | None]  # the first and last that the key would change
 
 
 def describe(advice: list[Advice]) -> str:
-    lines = [f"  frame {each.frame}, target {each.target}: {each.reason}" for each in advice]
+    lines = (
+        f"  frame {frame}, target {target}: {reason} (--frames {first}:{last or ''})"
+        for frame, target, _, reason, (first, last) in advice
+    )
     return "\n".join(["one more key would help most at", *lines]) if advice else ""
 
 
 class Adviser:
     """Hears of each frame between keys in turn, and keeps the best frame of the worst stretches."""
 
-    def __init__(self) -> None:
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
         self.best: list[Advice] = []
-        self._heard: dict[Hashable, list[tuple[int, float, str]]] = defaultdict(list)
+        self._heard: dict[Hashable, list[tuple[int, float, float]]] = defaultdict(list)
 
-    def hear(self, target: Hashable, frame: int, doubt: float, reason: str) -> None:
-        self._heard[target].append((frame, doubt, reason))
+    def hear(
+        self, target: Hashable, frame: int, confidence: float, agreement: float | None
+    ) -> None:
+        """`agreement` is the overlap of the two directions, where there are two."""
+        unsure = 1 - confidence
+        self._heard[target].append((frame, unsure, unsure if agreement is None else 1 - agreement))
         if len(self._heard[target]) == LONGEST:
             self.conclude(target)
 
@@ -39,8 +51,15 @@ class Adviser:
         """The target's stretch has ended."""
         if not (heard := self._heard.pop(target, None)):
             return
-        frames, doubts, reasons = zip(*heard, strict=True)
-        gains = np.convolve(doubts, np.bartlett(2 * REACH + 1))[REACH:-REACH]
-        at = int(gains.argmax())
-        self.best.append(Advice(frames[at], target, float(gains[at]), reasons[at]))
-        self.best = sorted(self.best, key=lambda advice: -advice.gain)[:COUNT]
+        frames, unsure, apart = np.transpose(heard)
+        gains = np.convolve((unsure + apart) / 2, np.bartlett(2 * REACH + 1))[REACH:-REACH]
+        at = gains.argmax()
+        if gains[at] >= LEAST_GAIN:
+            frame, keys = int(frames[at]), self._keys[target]
+            first = max((key for key in keys if key < frame), default=1)
+            last = min((key for key in keys if key > frame), default=None)
+            reason = f"confidence is {1 - unsure[at]:.2f}"
+            if apart[at] > unsure[at]:
+                reason = f"the two directions overlap by {1 - apart[at]:.2f}"
+            self.best.append(Advice(frame, target, float(gains[at]), reason, (first, last)))
+            self.best = sorted(self.best, key=lambda advice: -advice.gain)[:COUNT]

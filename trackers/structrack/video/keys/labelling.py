@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from array import array
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from contextlib import closing
@@ -15,11 +14,11 @@ from structrack.multitracker import MultiTracker, as_result
 from structrack.regions import Clicks, Region
 from structrack.result import Result
 from structrack.video.keys.advice import Adviser
-from structrack.video.keys.join import Joint, blend, join
+from structrack.video.keys.join import Joint, Trace, blend, join
 from structrack.video.keys.ledger import Ledger
 from structrack.video.keys.reel import Reel
 from structrack.video.keys.stretches import Keys, Stretch, cut
-from structrack.video.keys.sweep import Sweep, Trace
+from structrack.video.keys.sweep import Sweep
 from structrack.video.target import Absent, Given
 from structrack_core.geometry import size_of
 
@@ -45,7 +44,7 @@ class Labelling:
         self._names, self._keys = list(job.keys), list(job.keys.values())
         self._stretches = cut(self._keys, job.first, job.last, job.backward)
         self.reached = 0  # the last frame that was read
-        self.adviser = Adviser()
+        self.adviser = Adviser(job.keys)
         self._starting: dict[int, list[Stretch]] = defaultdict(list)
         self._ending: dict[float, list[Stretch]] = defaultdict(list)
         for stretch in self._stretches:
@@ -130,15 +129,15 @@ class Labelling:
                 keys[frame.number] = Region.from_mask(mask)
         for stretch in self._starting.get(frame.number, ()):
             for target in self._stretches[stretch]:
-                trace: Trace | None = None
-                if stretch.backward:
-                    trace = self._traces[stretch, target] = array("d")
+                trace = self._new_trace(stretch, target)
+                if trace:
+                    self._traces[stretch, target] = trace
                 key = self._region(target, frame.number)
                 found[target] = self._forwards.begin(frame, stretch.end, target, key, trace)
         return found
 
     def _track_backwards(self, due: list[Stretch]) -> None:
-        traces: dict[tuple[Stretch, int], Trace] = {}
+        traces: dict[tuple[Stretch, int], Trace | None] = {}
         last = int(max(stretch.end for stretch in due))
         first = min(s.start if s.forward else max(s.start + 1, self._job.first) for s in due)
         with closing(self._reel.backwards(last, first)) as frames:
@@ -148,16 +147,23 @@ class Labelling:
                     self._ledger.put(frame.number, found, slot=last)
                 for stretch in (s for s in self._ending.get(frame.number, ()) if s in due):
                     for target in self._stretches[stretch]:
-                        trace = traces[stretch, target] = array("d")
+                        trace = traces[stretch, target] = self._new_trace(stretch, target)
                         key = self._region(target, frame.number)
                         self._backwards.begin(frame, stretch.start, target, key, trace)
         self._backwards.stop()
         for stretch in sorted(due):
             self._waiting.remove(stretch)
-            for target in self._stretches[stretch] if stretch.forward else ():
-                runs = self._traces.pop((stretch, target)), traces[stretch, target]
-                forward, backward = (np.array(run).reshape(-1, 5) for run in runs)
-                self._joints[target].append(join(forward, backward[::-1]))
+            for target in self._stretches[stretch]:
+                if backward := traces[stretch, target]:
+                    forward = self._traces.pop((stretch, target))
+                    self._joints[target].append(join(forward.rows(), backward.rows()[::-1]))
+
+    def _new_trace(self, stretch: Stretch, target: int) -> Trace | None:
+        """None unless there will be two runs to join."""
+        if not (stretch.forward and stretch.backward):
+            return None
+        ends = (self._keys[target][int(frame)] for frame in stretch[:2])
+        return Trace(any(isinstance(key, Region) and key.kind == "polygon" for key in ends))
 
     def _answer_waiting(self) -> Iterator[Answer]:
         held_from = self._held_from()
@@ -191,11 +197,11 @@ class Labelling:
                 joint = self._next_joint(target)
                 results[name] = blend(ahead, behind, joint)
                 if is_wanted:
-                    self.adviser.hear(name, number, joint.doubt, "")
+                    self.adviser.hear(name, number, joint.confidence, joint.agreement)
             elif result := ahead or behind:
                 results[name] = result
                 if is_wanted:
-                    self.adviser.hear(name, number, 1 - result.confidence, "")
+                    self.adviser.hear(name, number, result.confidence, None)
             elif not self._job.only_starts:
                 results[name] = Absent(self._size)
         if is_wanted:

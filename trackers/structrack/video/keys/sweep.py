@@ -1,16 +1,15 @@
 """Carries trackers through the frames in one direction, each from its key to the next."""
 
 import math
-from collections.abc import Callable, MutableSequence
+from collections.abc import Callable
 from typing import cast
 
 from structrack.media.sources import Frame
 from structrack.multitracker import MultiTracker
 from structrack.regions import Region
 from structrack.result import Result
+from structrack.video.keys.join import Trace
 from structrack.video.target import Explained
-
-Trace = MutableSequence[float]  # x, y, w, h and confidence of each frame in turn
 
 
 class Sweep:
@@ -52,6 +51,6 @@ class Sweep:
         self._idle.append(trackers)
 
     def _noted(self, trackers: MultiTracker, target: int, result: Result) -> Result:
-        if (trace := self._traces[target]) is not None:
-            trace.extend((*result.box, result.confidence))
+        if trace := self._traces[target]:
+            trace.add(result)
         return Explained(result, trackers.internals(target)) if self._explains else result
