@@ -41,11 +41,11 @@ Write = Callable[[Frame, list[Mark]], None]  # once a frame, in order, with the 
 
 @contextmanager
 def naming_failures(path: Path | None) -> Iterator[None]:
-    """A failed write does not say where."""
+    """A failed write does not say where. A live source's errors have no number, and pass."""
     try:
         yield
     except OSError as error:
-        if path and not error.filename:
+        if path and error.errno and not error.filename:
             error.filename = str(path)
         raise
 

@@ -61,12 +61,18 @@ def _vot_files(to: Destination) -> list[Path]:
 
 @contextmanager
 def _open_vot(to: Destination, _: Clip) -> Iterator[Write]:
-    def write(_: Frame, marks: list[Mark]) -> None:
+    last = 0
+
+    def write(frame: Frame, marks: list[Mark]) -> None:
+        nonlocal last
+        dropped, last = frame.number - last - 1 if last else 0, frame.number
+        gap = f"{vot.format_annotation(Code.UNKNOWN)}\n" * dropped  # a row's place is its frame
         regions = {mark.name: _vot_region(mark) for mark in marks}
         if not regions.keys() <= files.keys():
             raise ValueError("VOT's format cannot take a target that is added during the run")
         for name, file in files.items():
-            print(vot.format_annotation(regions.get(name, Code.UNKNOWN)), file=file, flush=True)
+            row = vot.format_annotation(regions.get(name, Code.UNKNOWN))
+            print(gap + row, file=file, flush=True)
 
     with ExitStack() as stack:
         paths = zip_longest(to.names, _vot_files(to))

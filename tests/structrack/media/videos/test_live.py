@@ -1,5 +1,7 @@
 """Live sources. The only servers are those that a test starts on the loopback interface."""
 
+import functools
+import http.server
 import os
 import threading
 import time
@@ -106,6 +108,18 @@ def test_a_stall_is_an_error_after_the_frames_so_far(pictures, seen, protocol):
     assert numbers[-1] >= 58  # some formats show a frame's end only by the next ones
     name = camera.url.replace(f"{LOGIN}@", "").removesuffix("/camera")
     assert str(error.value) == f"{name} stalled after frame {numbers[-1]}: no frame came in 1.5 s"
+
+
+def test_a_playlist_that_stops_growing_has_stalled(pictures, seen, write_video, tmp_path):
+    muxer = {"hls_flags": "omit_endlist"}
+    write_video(tmp_path / "a.m3u8", pictures, muxer=muxer)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        frames = open_source(f"http://127.0.0.1:{server.server_port}/a.m3u8", 1.5).frames()
+        with pytest.raises(TimeoutError, match="stalled after frame"):
+            seen(frames, pause=0.2)
+        server.shutdown()
 
 
 def test_a_broken_connection_is_an_error(pictures, seen):

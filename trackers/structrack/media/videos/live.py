@@ -140,10 +140,15 @@ class LiveReader:
 
     def _arrivals(self, feed: Feed) -> Iterator[_Arrival]:
         clock = Clock(1 / (feed.stated.fps or self._default_fps))
-        for number, frame in zip(itertools.count(1), feed.frames):
+        longest_wait, asked_at = 0.0, monotonic()
+        for number, frame in enumerate(feed.frames, start=1):
+            longest_wait = max(longest_wait, monotonic() - asked_at)
             check_pixel_limit(self._address.name, frame.width, frame.height)
             stamp = stamp_of(frame, feed.stated.tick) if feed.has_stamps else monotonic()
             yield _Arrival(number, clock.advance(stamp), frame)
+            asked_at = monotonic()
+        if feed.drops and max(longest_wait, monotonic() - asked_at) >= self._timeout:
+            raise TimeoutError  # some of FFmpeg's readers, such as HLS's, report it as the end
 
     def _offer(self, arrival: _Arrival) -> bool:
         """Waits for room after it. False if no more are wanted."""
@@ -167,7 +172,7 @@ class LiveReader:
     def _explained(self, error: Exception) -> Exception:
         """A new error, since FFmpeg's own hold the whole URL."""
         name, count = self._address.name, self._count
-        if isinstance(error, av.ExitError):
+        if isinstance(error, av.ExitError) or type(error) is TimeoutError:
             return self._stalled()
         if isinstance(error, FramesLost | av.InvalidDataError | av.EOFError):
             if not count:
