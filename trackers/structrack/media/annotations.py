@@ -7,9 +7,19 @@ from natsort import natsorted
 
 from structrack.media.fields import COMMENT, MISSING, NUMBER, Lines, naming, read_text, split_fields
 from structrack.media.folders import IMAGE_SUFFIXES, list_images
-from structrack.media.formats import cvat, jsonl, label_studio, mot, table, vatic, vot, yolo
+from structrack.media.formats import (
+    coco,
+    cvat,
+    jsonl,
+    label_studio,
+    masks,
+    mot,
+    table,
+    vatic,
+    vot,
+    yolo,
+)
 from structrack.media.formats.columns import ADVICE, Columns, coordinate_count
-from structrack.media.formats.masks import read_masks
 from structrack.media.formats.vot import format_annotation
 from structrack.media.tracks import Annotation, Annotations, Clip
 
@@ -41,15 +51,17 @@ def _read(path: Path, clip: Clip | None) -> Annotations:
     if path.is_dir():
         return _read_folder(path, _required(clip))
     if path.suffix.lower() in IMAGE_SUFFIXES:
-        return read_masks({_required(clip).stems.get(path.stem, 1): path}, _required(clip))
+        return masks.read_masks({_required(clip).stems.get(path.stem, 1): path}, _required(clip))
     text = read_text(path)
     if re.match(r"\s*<(\?xml|!|annotations)", text):
         return cvat.read(text, clip)
-    if re.match(r'\s*\{(?!.*"sequence").*"frame"', text):
+    if coco.matches(text):
+        return coco.read(text, _required(clip))
+    if re.match(r'\s*\{(?!.*"sequence"\s*:).*"frame"', text):
         return jsonl.read(Lines(text))
     if re.match(r"\s*\[?\s*\{", text):
         return label_studio.read(text, _required(clip))
-    return _read_rows(Lines(text), path.stem, clip)
+    return _read_rows(Lines(text), path, clip)
 
 
 def _required(clip: Clip | None) -> Clip:
@@ -61,25 +73,24 @@ def _required(clip: Clip | None) -> Clip:
 def _read_folder(folder: Path, clip: Clip) -> Annotations:
     if labels := yolo.label_files(folder):
         return yolo.read_folder(labels, clip)
-    masks = list_images(folder)
-    if not masks or masks[0].suffix.lower() in (".jpg", ".jpeg"):
+    files = list_images(folder)
+    if not files or files[0].suffix.lower() in (".jpg", ".jpeg"):
         raise ValueError("this folder holds neither YOLO's labels nor mask images")
-    frames = clip.frames_named([mask.stem for mask in masks])
-    return read_masks({frames[mask.stem]: mask for mask in masks}, clip)
+    return masks.read_folder(files, clip)
 
 
-def _read_rows(lines: Lines, stem: str, clip: Clip | None) -> Annotations:
+def _read_rows(lines: Lines, path: Path, clip: Clip | None) -> Annotations:
     with lines:
         header = _find_header(lines)
         sample = [] if header else lines.peek(SAMPLE_ROWS)
     if header:
-        return table.read(lines, *header, clip)
+        return table.read(lines, *header, clip, path.parent)
     if sample and vatic.matches(sample[0]):
         return vatic.read(lines)
     if yolo.matches(sample):
-        return yolo.read_file(lines, stem, _required(clip))
+        return yolo.read_file(lines, path.stem, _required(clip))
     if mot.matches(sample):
-        return mot.read(lines)
+        return mot.read(lines, path)
     return vot.read(lines, clip.length if clip else 0)
 
 

@@ -43,7 +43,7 @@ class Lines:
     """A text's lines. Inside `with`, an error gains the number of the line last taken."""
 
     def __init__(self, text: str) -> None:
-        self._lines = text.replace("\N{MINUS SIGN}", "-").split("\n")
+        self._lines = re.sub(r"\N{MINUS SIGN}(?=[.,]?\d)", "-", text).split("\n")
         self.number = 0
 
     def __iter__(self) -> Iterator[str]:

@@ -156,7 +156,7 @@ class Collector:
         filled = self.frames()
         shift = 0 in complete or 0 in filled
         # In a file of a few key frames, the frames without any row have not been looked at.
-        is_dense = sum(frame + 1 in filled for frame in filled) >= len(filled) / 2
+        is_dense = sum(at - 1 in filled or at + 1 in filled for at in filled) > len(filled) / 2
         examined = complete if is_dense or not complete else sorted(filled)
         examined = _shifted(examined, shift)
         shifted = _shifted(complete, shift)

@@ -77,3 +77,15 @@ ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
 def test_other_xml_is_refused_with_the_cause(tracks, text, cause):
     with pytest.raises(ValueError, match=cause):
         tracks(text)
+
+
+def test_the_keys_are_cvats_key_frames_alone(tracks):
+    text = export(box(0, 20) + box(1, 22, more='keyframe="0"') + box(4, 28) + box(7, 0, 1), stop=9)
+    keys = tracks(text, 10)["car"].keys()
+    assert {frame: key and key.box[0] for frame, key in keys.items()} == {1: 20, 5: 28, 8: None}
+
+
+def test_a_labels_lone_shapes_are_the_keys_of_one_target_unless_two_share_a_frame(tracks):
+    first, second = box(0, 20) + box(1, 20, 1), box(2, 28) + box(3, 28, 1)
+    assert [*tracks(export(second, first))["car"].keys()] == [1, 3]
+    assert [*tracks(export(first, second, first))] == ["car-0", "car-1", "car-2"]

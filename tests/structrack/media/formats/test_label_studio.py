@@ -72,3 +72,9 @@ def test_a_box_turns_about_its_first_corner_in_pixels(tracks):
 def test_an_export_that_may_not_fit_is_refused(tracks, content, cause):
     with pytest.raises(ValueError, match=cause):
         tracks(json.dumps(content), 6, name="clip.mp4")
+
+
+def test_the_keys_are_the_key_frames_and_the_end_after_one_that_is_switched_off(tracks):
+    text = json.dumps(task(annotation(value(key(1, 20), key(3, 28, False), key(6, 40)))))
+    keys = tracks(text, 6)["car"].keys()
+    assert {n: each and each.box[0] for n, each in keys.items()} == {1: 20, 3: 28, 4: None, 6: 40}

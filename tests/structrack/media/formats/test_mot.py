@@ -58,3 +58,12 @@ def test_vatics_rows_hold_corners_and_a_flag_for_loss(boxes, first):
     rows = [(0, 0, 0), (0, 1, 1), (3, 1, 0)]
     text = "".join(f'{n} 20 30 48 50 {first + at} {lost} 0 1 "red car"\n' for n, at, lost in rows)
     assert boxes(text, 2) == {"0": [A, None], "3": ["?", A]}
+
+
+@pytest.mark.parametrize(
+    ("frames", "keys"),
+    [([1, 11, 21, 51], [1, 11, 21, 51]), ([1, 2, 3, 8, 9], [1, 2, 3, -4, -7, 8, 9])],
+)
+def test_as_keys_a_gap_is_an_absence_only_among_consecutive_frames(tracks, frames, keys):
+    track = tracks("".join(f"{frame},1,20,30,28,20,1,1,1\n" for frame in frames), 60)["1"]
+    assert [frame if key else -frame for frame, key in track.keys().items()] == keys

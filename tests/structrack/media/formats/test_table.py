@@ -5,10 +5,13 @@ import numpy as np
 import pytest
 
 from structrack.media.formats import jsonl, table
+from structrack.media.images import write_image
 from structrack.media.sources import Frame
 from structrack.media.writing import Mark
+from structrack.regions import Region
 from structrack.result import Result
 from structrack_core.geometry import RotatedBox
+from structrack_core.imaging.masks import MaskPatch
 
 A, B = (20, 30, 28, 20), (24, 32, 28, 20)
 
@@ -186,3 +189,50 @@ def test_a_damaged_line_of_json_is_named(tracks):
         tracks(RELEASED["jsonl"][:-30])
     with pytest.raises(ValueError, match="line 1: w: "):
         tracks('{"frame": 1, "x": 1, "y": 2, "width": 3, "height": 4}')
+
+
+TRIANGLE = Region.from_points([(10, 10), (50.5, 10), (30, 40)])
+SPECKS = Region("mask", np.array([4, 5, 3, 2, 1, 3, 2], np.int32))
+
+
+@pytest.mark.parametrize(
+    ("cells", "region"),
+    [
+        ("absent", None),
+        ("Absent,,,", None),
+        ('"10,10,50.5,10,30,40"', TRIANGLE),
+        ("10 10 50.5 10 30 40,,,", TRIANGLE),
+        ('"[(10, 10), (50.5, 10), (30, 40)]"', TRIANGLE),
+        ('"m4,5,3,2,1,3,2"', SPECKS),
+        ("m4,5,3,2,1,3,2", SPECKS),
+        ("my mask.png", SPECKS),
+    ],
+)
+@pytest.mark.parametrize("order", ["{frame},{name}", "{name},{frame}"])
+def test_a_key_may_be_a_polygon_a_mask_or_the_word_absent(tracks, tmp_path, cells, region, order):
+    write_image(tmp_path / "my mask.png", SPECKS.plain((160, 120)) * 255)
+    rows = [("frame", "target", "x,y,w,h"), (3, "m1", cells), (1, "m1", "20,30,28,20")]
+    text = "".join(f"{order.format(frame=at, name=name)},{rest}\n" for at, name, rest in rows)
+    assert tracks(text)["m1"].keys() == {1: Region.from_box(A), 3: region}
+
+
+def test_written_keys_read_back(tracks):
+    noise = np.random.default_rng(0).integers(0, 2, (400, 400), np.uint8)  # a very long cell
+    regions = [Region.from_box(A), None, TRIANGLE, Region.from_mask(MaskPatch(noise, 0, 0))]
+    text = table.format_keys((n, "=a, b", each) for n, each in enumerate(regions, start=1))
+    assert [*tracks(text)["=a, b"].keys().values()] == regions
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (b"1,a,gone", "line 2: 'gone' is no region"),
+        (b"1,a,none.png", "line 2: none.png: there is no such mask"),
+        (b"1,a,10,10,50,10,30,40", "put a polygon in quotes"),
+        ("1,Zoë,1,2,3,4".encode("cp1252"), "line 2: the name .* is not UTF-8"),
+    ],
+)
+def test_a_doubtful_key_is_refused(tracks, tmp_path, row, cause):
+    (tmp_path / "keys.csv").write_bytes(b"frame,target,x,y,w,h\n" + row)
+    with pytest.raises(ValueError, match=cause):
+        tracks(tmp_path / "keys.csv")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 import tempfile
 from collections import Counter
@@ -78,7 +79,8 @@ class Document(BaseModel):
 
 
 def matches(text: str) -> bool:
-    return '"images"' in text and '"categories"' in text
+    keys = ("images", "annotations", "categories")
+    return bool(re.match(r"\s*\{", text)) and all(re.search(rf'"{key}"\s*:', text) for key in keys)
 
 
 def read(text: str, clip: Clip) -> Annotations:

@@ -58,7 +58,7 @@ def names_file(path: Path) -> Path:
     return path.with_suffix(".names.json")
 
 
-def read(lines: Lines, path: Path = Path("none")) -> Annotations:
+def read(lines: Lines, path: Path) -> Annotations:
     """An object without a row is absent. A row flagged 0 is not scored, so it is not annotated."""
     collector = Collector()
     named = {str(number): name for number, name in read_names(names_file(path)).items()}

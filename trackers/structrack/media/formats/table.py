@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -50,6 +51,7 @@ ABSENT = "absent"
 LONGEST_CELL = 2**26  # characters; a run-length mask may pass the csv module's own limit
 FORMULA_SIGNS, TEXT_MARK = ("=", "+", "-", "@"), "'"
 NAMING_ROLES = ("target", "id", "label")
+PLACING_ROLES = ("frame", "file", "index", *NAMING_ROLES)
 STAND_INS = MISSING - {"", "-"} | {"nan", "inf"}
 FLAGS = dict.fromkeys(("1", "true", "t", "yes", "y"), True)
 FLAGS |= dict.fromkeys(("0", "false", "f", "no", "n"), False)
@@ -102,13 +104,13 @@ def _target(cell: str) -> str:
 
 
 def read(
-    lines: Lines, columns: Columns, header: str, clip: Clip | None, folder: Path = Path()
+    lines: Lines, columns: Columns, header: str, clip: Clip | None, folder: Path
 ) -> Annotations:
     """The rows that follow the header's line. The masks that they name lie in the folder."""
     start = lines.number
     with lines:
         found = _records(lines, columns, header, clip, folder)
-        records = [(lines.number, *record) for record in found]
+        records = [(lines.number, _placing(cells), entry) for cells, entry in found]
     filled = [cells for _, cells, _ in records if cells is not None]
     named = {} if "frame" in columns.roles else _file_frames(filled, clip)
     if not (named or "frame" in columns.roles):
@@ -137,6 +139,11 @@ def read(
         if (other := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
             raise ValueError(f"are {other!r} and {name!r} one target? Spell them alike, or apart")
     return annotations
+
+
+def _placing(cells: dict[str, str] | None) -> dict[str, str] | None:
+    """Only the cells that say whose row it is, since every row is held until the last is read."""
+    return cells and {role: sys.intern(cells[role]) for role in PLACING_ROLES if role in cells}
 
 
 def turned_if_fitting(box: Region, corners: Array) -> Region:
