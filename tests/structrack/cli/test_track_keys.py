@@ -65,7 +65,7 @@ def test_advice_names_the_frames_that_the_runs_cannot_agree_on(cli, demo_frames,
     keys = (f"{n},face,{','.join(map(str, truth[n - 1].bounds()))}\n" for n in (1, 20, 40))
     Path("keys.csv").write_text("frame,target,x,y,w,h\n" + "".join(keys))
     ended = cli("track", write_video(Path("a.mp4"), shown), "--keys", "keys.csv")
-    ((frame, frames),) = re.findall(r"frame (\d+), target face: .* \(--frames (.*)\)", ended.err)
+    (frame, frames), _ = re.findall(r"frame (\d+), target face: .* \(--frames (.*)\)", ended.err)
     assert (26 <= int(frame) <= 34, frames) == (True, "20:40")
 
 

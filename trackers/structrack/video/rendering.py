@@ -9,6 +9,7 @@ from structrack.families.loop import Internals
 from structrack.result import Result
 from structrack.video.target import Absent, Explained, Given, Results, Target
 from structrack_core.arrays import Array
+from structrack_core.geometry import RotatedBox
 
 Colour = tuple[int, int, int]  # BGR
 TARGET_COLOURS = ((60, 220, 60), (0, 150, 255), (255, 200, 0), (200, 90, 255), (90, 90, 255))
@@ -34,7 +35,10 @@ def _draw_result(image: Array, result: Result, target: Target) -> None:
         pixels, x, y = result.mask_patch
         window = image[y : y + pixels.shape[0], x : x + pixels.shape[1]]
         window[pixels > 0] = 0.6 * window[pixels > 0] + 0.4 * np.array(colour)
-    _outline(image, [result.polygon], colour, 2)
+    is_upright = target.start_kind == "rectangle" and not target.rotates  # as the labels will be
+    is_upright = is_upright and not isinstance(result, Given)
+    outline = RotatedBox.from_box(result.box).corners() if is_upright else result.polygon
+    _outline(image, [outline], colour, 2)
     label = f"{target.name}: " + (
         "key" if isinstance(result, Given) else f"{result.confidence:.2f}"
     )

@@ -15,7 +15,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from structrack.media.sources import Frame, is_live, open_source
+from structrack.media.sources import Frame, Source, is_live, open_source
 from structrack.multitracker import MultiTracker
 from structrack.presets import PRESETS, resolve_options
 from structrack.video.iterables import FrameSeries
@@ -63,27 +63,12 @@ class Run:
         if request.show and not has_display():
             raise ValueError("there is no display for the window of --show")
 
-        given = request.source
-        given = Path(given) if isinstance(given, PathLike) else given
-        is_named = isinstance(given, str | int | Path)
-        is_stream = is_named and is_live(given)
-        self._inputs = request.starts.files() + (
-            [Path(given)] if is_named and not is_stream else []
-        )
-        request.outputs.check(self._inputs)  # before the user draws any box
-        if is_stream:
-            self._warm_up()  # before its frames pile up
-        self._source = (
-            open_source(given, request.timeout) if is_named else FrameSeries(request.source)
-        )
-        stack.callback(self._source.close)
+        self._inputs = request.starts.files()
+        self._source = stack.enter_context(closing(self._open_source()))
         self._plan()
         if request.show:
-            self._corrections = Corrections(
-                request.save_keys, self._source, self._inputs, request.outputs
-            )
-        if not is_stream:
-            self._warm_up()
+            path, outputs = request.save_keys, request.outputs
+            self._corrections = Corrections(path, self._source, self._inputs, outputs)
 
     def answers(self) -> Generator[Answer, None, None]:
         request, source = self._request, self._source
@@ -102,15 +87,11 @@ class Run:
         end = min(filter(None, (last, source.length)), default=0)  # 0 if a video does not say
         has_rows_there = request.outputs.table is None and sys.stdout.isatty()
         hidden = True if has_rows_there or not request.verbose else None  # None: on a terminal
-        with tqdm(total=max(end - first + 1, 0), unit="frame", disable=hidden) as bar:
+        with tqdm(total=max(end - first + 1, 0), unit="frame", miniters=0, disable=hidden) as bar:
 
             def progress(number: int, is_backwards: bool) -> None:
                 bar.set_postfix_str(f"back at {number}" * is_backwards, refresh=False)
-                if (
-                    not bar.update(0 if is_backwards else number - first + 1 - bar.n)
-                    and is_backwards
-                ):
-                    bar.refresh()
+                bar.update(0 if is_backwards else number - first + 1 - bar.n)
 
             with closing(labelling.run(self._frames, progress)) as tracked:
                 yield from self._recorded(tracked)
@@ -119,9 +100,18 @@ class Run:
             self.advice = labelling.adviser.best
             self._note(describe(self.advice))
 
-    def _warm_up(self) -> None:
-        self._new_trackers().warm_up()
-        gc.collect()  # a full collection of numba's objects would otherwise stall some frame
+    def _open_source(self) -> Source:
+        request = self._request
+        given = Path(request.source) if isinstance(request.source, PathLike) else request.source
+        is_named = isinstance(given, str | int | Path)
+        is_stream = is_named and is_live(given)
+        if is_named and not is_stream:
+            self._inputs.append(Path(given))
+        request.outputs.check(self._inputs)  # before the user draws any box
+        if is_stream or request.show:  # where somebody would see a frame stall
+            self._new_trackers().warm_up()
+            gc.collect()  # a full collection of numba's objects would stall one too
+        return open_source(given, request.timeout) if is_named else FrameSeries(request.source)
 
     def _plan(self) -> None:
         request, source = self._request, self._source
@@ -216,7 +206,9 @@ class Run:
                 f"{source.name} ended at frame {reached}, though it claims about "
                 f"{source.length}; it may be truncated, or have a variable frame rate"
             )
-            self._note(message) if self._request.verbose else warnings.warn(message, stacklevel=4)
+            self._note(message)
+            if not self._request.verbose:
+                warnings.warn(message, stacklevel=4)
         elif source.live and reached != self._span[1]:
             self._note(f"{source.name} ended after frame {reached}")
 

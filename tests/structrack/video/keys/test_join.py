@@ -51,7 +51,7 @@ def test_a_target_that_both_runs_lose_is_not_visible(away):
 def test_a_blended_box_still_encloses_its_rotated_box():
     result = Result(RotatedBox(50, 50, 40, 20, 0.5), (320, 240))
     box = np.add(result.box, (10, 0, 4, 4))
-    moved = blend(result, result, Joint(False, np.array(result.box), box, 0.3, 1))
+    moved = blend(result, result, Joint(np.zeros(2, bool), False, np.array(result.box), box, 0, 1))
     assert moved.box == moved.rotated.bounds() == pytest.approx(box, abs=1)
     assert (moved.visible, result.visible, result.rotated.cx) == (False, True, 50)
 

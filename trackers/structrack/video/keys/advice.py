@@ -10,7 +10,8 @@ from structrack.video.keys.stretches import Keys
 
 REACH = 25  # frames on each side of a key in which it mends errors
 LONGEST = 200  # frames that get one piece of advice
-LEAST_GAIN = 1.0  # frames' worth of overlap; less is not worth a key
+FAR = 100  # frames from a key, beyond which it no longer matters where that key is
+UNSEEN = 0.1  # the overlap that is lost even where neither direction shows any doubt
 COUNT = 10  # of frames to name
 
 
@@ -52,14 +53,19 @@ class Adviser:
         if not (heard := self._heard.pop(target, None)):
             return
         frames, unsure, apart = np.transpose(heard)
-        gains = np.convolve((unsure + apart) / 2, np.bartlett(2 * REACH + 1))[REACH:-REACH]
+        keys = self._keys[target]
+        first = max((key for key in keys if key < frames[0]), default=None)
+        last = min((key for key in keys if key > frames[-1]), default=None)
+        # Trouble is best mended from the middle: a key beside another adds little.
+        before = np.minimum(frames - (first or -np.inf), FAR)
+        after = np.minimum((last or np.inf) - frames, FAR)
+        doubts = UNSEEN + (unsure + apart) / 2
+        gains = np.convolve(doubts, np.bartlett(2 * REACH + 1))[REACH:-REACH]
+        gains *= 4 * before * after / (before + after) ** 2
+
         at = gains.argmax()
-        if gains[at] >= LEAST_GAIN:
-            frame, keys = int(frames[at]), self._keys[target]
-            first = max((key for key in keys if key < frame), default=1)
-            last = min((key for key in keys if key > frame), default=None)
-            reason = f"confidence is {1 - unsure[at]:.2f}"
-            if apart[at] > unsure[at]:
-                reason = f"the two directions overlap by {1 - apart[at]:.2f}"
-            self.best.append(Advice(frame, target, float(gains[at]), reason, (first, last)))
-            self.best = sorted(self.best, key=lambda advice: -advice.gain)[:COUNT]
+        reason = f"confidence is {1 - unsure[at]:.2f}"
+        if apart[at] > unsure[at]:
+            reason = f"the two directions overlap by {1 - apart[at]:.2f}"
+        advice = Advice(int(frames[at]), target, float(gains[at]), reason, (first or 1, last))
+        self.best = sorted([*self.best, advice], key=lambda each: -each.gain)[:COUNT]

@@ -45,6 +45,7 @@ class Trace:
 class Joint(NamedTuple):
     """What the two runs together say of one frame."""
 
+    is_on: Array  # whether the forward and the backward run are on the target
     is_backward: bool  # the run that gives the angle and the mask
     was: Array  # that run's box
     box: Array
@@ -67,7 +68,7 @@ def join(forward: Array, backward: Array) -> Iterator[Joint]:
     confidences = (is_on * np.transpose([forward[:, 4], backward[:, 4]])).max(axis=1)
     is_backward = np.where(is_on[:, 0] == is_on[:, 1], frames > frames[-1] / 2, is_on[:, 1])
     was = np.where(is_backward[:, None], backward[:, :4], forward[:, :4])
-    columns = is_backward, was, boxes, confidences, _overlaps(_boxes(ahead), _boxes(behind))
+    columns = is_on, is_backward, was, boxes, confidences, _overlaps(_boxes(ahead), _boxes(behind))
     return map(Joint, *(column[1:-1] for column in columns))
 
 
@@ -86,7 +87,8 @@ def blend(forward: Result, backward: Result, joint: Joint) -> Result:
     encloses = np.allclose(result.box, result.rotated.bounds())
     result.rotated = carried(result.rotated)
     result.box = (result.rotated if encloses else carried(RotatedBox.from_box(result.box))).bounds()
-    result.confidence, result.visible = float(joint.confidence), bool(joint.confidence >= 0.5)
+    result.confidence = float(joint.confidence)
+    result.visible = bool((joint.is_on & (forward.visible, backward.visible)).any())
     return result
 
 
