@@ -1,4 +1,4 @@
-"""Times `evaluate` and `compare` on a large workspace whose results are already stored.
+"""Times the commands that read stored results, on a large workspace.
 
     python benchmarks/large_workspace.py FOLDER --sequences 300 --frames 100 --trackers 20
 
@@ -80,6 +80,9 @@ def main() -> None:
         timed("first check", "evaluate", *trackers, *workspace, "--jobs", 1)
     timed("check of one tracker", "evaluate", trackers[0], *workspace, "--jobs", 1)
     timed("compare", "compare", *workspace)
+    video = ("--sequence", "s0000", "--out", given.folder / "s0000.mp4", "--overwrite")
+    timed("render of one sequence", "render", *workspace, *video)
+    timed("pack for GOT-10k", "pack", trackers[0], *workspace, "--format", "got10k")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The commands round the VOT toolkit: demo, workspace, evaluate, compare and pack."""
+"""The commands round the VOT toolkit: demo, workspace, evaluate, compare, render and pack."""
 
 import sys
 from collections import Counter
@@ -24,7 +24,7 @@ workspace_option = click.option(
 def demo(directory: Path, trackers: tuple[str, ...]) -> None:
     """Evaluate, analyse and report on built-in sequences."""
     from structrack.demo.run import run_demo
-    from structrack.vot.analysis.presentation import as_text
+    from structrack.vot.report.tables import as_text
 
     comparison = run_demo(directory, list(trackers), note)
     click.echo(f"\n{as_text(comparison.sections[0], intervals=False)}\n")
@@ -177,17 +177,33 @@ def evaluate(
     metavar="FILE",
     help="Lines of a sequence's name and its attributes, to add to the sequences' own tags.",
 )
-def compare(trackers: tuple[str, ...], directory: Path, attributes: Path | None) -> None:
+@click.option(
+    "--baseline", metavar="TRACKER", help="Give differences from this one.  [default: the first]"
+)
+@click.option(
+    "--plot",
+    "plotted",
+    metavar="SEQUENCE",
+    multiple=True,
+    help="Also write this sequence's overlap and confidence as PDF and SVG. Repeatable.",
+)
+def compare(
+    trackers: tuple[str, ...],
+    directory: Path,
+    attributes: Path | None,
+    baseline: str | None,
+    plotted: tuple[str, ...],
+) -> None:
     """Analyse and report the stored results.
 
-    Adds speed, OTB's plots, attributes and intervals to the toolkit's own report. Named
-    trackers are compared on the sequences that they share. Without TRACKER, compares all that have
-    up-to-date results on the whole set, or on its largest part.
+    Adds intervals, speed, attributes, each sequence over time, pictures of failures and files for a
+    paper to the toolkit's own report. Named trackers are compared on the sequences that they share.
+    Without TRACKER, compares all with up-to-date results on the whole set, or on its largest part.
     """
-    from structrack.vot.analysis import compare
-    from structrack.vot.analysis.presentation import as_text
+    from structrack.vot.report import compare
+    from structrack.vot.report.tables import as_text
 
-    comparison = compare.compare(directory, list(trackers), attributes)
+    comparison = compare.compare(directory, list(trackers), attributes, baseline, plotted)
     for section in comparison.sections:
         click.echo(as_text(section) + "\n")
     for line in comparison.notes:
@@ -197,13 +213,60 @@ def compare(trackers: tuple[str, ...], directory: Path, attributes: Path | None)
 
 
 @click.command()
+@click.argument("trackers", metavar="[TRACKER]...", nargs=-1)
+@workspace_option
+@click.option("--sequence", metavar="NAME", required=True, help="The sequence to show.")
+@click.option(
+    "--out", type=PATH, metavar="VIDEO", required=True, help="An .mp4, .mov, .mkv or .avi."
+)
+@click.option("--experiment", metavar="NAME", help="[default: the first that has results]")
+@click.option(
+    "--anchor",
+    type=int,
+    metavar="FRAME",
+    help="Show the multistart run that begins here.  [default: the earliest]",
+)
+@click.option("--overwrite", is_flag=True, help="Replace the video if it exists.")
+def render(
+    trackers: tuple[str, ...],
+    directory: Path,
+    sequence: str,
+    out: Path,
+    experiment: str | None,
+    anchor: int | None,
+    overwrite: bool,
+) -> None:
+    """Draw stored results and the ground truth on one video.
+
+    Without TRACKER, draws all that have up-to-date results on the sequence.
+    """
+    from structrack.vot.report import video
+
+    video.render(directory, list(trackers), sequence, out, experiment, anchor, overwrite, note)
+
+
+@click.command()
 @click.argument("tracker")
 @workspace_option
-def pack(tracker: str, directory: Path) -> None:
-    """Make a checked submission archive with `vot pack`."""
-    from structrack.vot import submission
+@click.option(
+    "--format",
+    "server",
+    type=click.Choice(["vot", "got10k", "trackingnet", "davis"], case_sensitive=False),
+    default="vot",
+    show_default=True,
+    help="The server that the archive is for.",
+)
+@click.option("--experiment", metavar="NAME", help="The one-pass experiment, if there are several.")
+def pack(tracker: str, directory: Path, server: str, experiment: str | None) -> None:
+    """Make a checked archive for a benchmark's server."""
+    from structrack.vot.submission import servers, toolkit
 
-    click.echo(submission.pack(directory, tracker))
+    if server != "vot":
+        click.echo(servers.pack_for(server, directory, tracker, experiment))
+    elif experiment:
+        raise click.UsageError("VOT's archive holds every experiment; leave out --experiment")
+    else:
+        click.echo(toolkit.pack(directory, tracker))
 
 
-COMMANDS = (demo, workspace, evaluate, compare, pack)
+COMMANDS = (demo, workspace, evaluate, compare, render, pack)

@@ -8,10 +8,10 @@ from pathlib import Path
 from structrack.demo.scenes import SCENES, render
 from structrack.media.images import write_image
 from structrack.regions import Region
-from structrack.vot.analysis.compare import Comparison, compare
 from structrack.vot.datasets.layouts import ONLY_OBJECT, Sequence
 from structrack.vot.evaluation.executors import usable_cores
 from structrack.vot.evaluation.results import RECORDS, require_results
+from structrack.vot.report.compare import Comparison, compare
 from structrack.vot.workspace.files import PRIVATE, usable_path
 from structrack.vot.workspace.preparation import prepare_workspace
 from structrack.vot.workspace.toolkit import find_trackers, load_workspace, run_vot, toolkit_failure

@@ -17,6 +17,11 @@ class Statistic(NamedTuple):
 
     terms: Array  # sequences x terms
     score: Callable[[Array], Array]  # (resamples x terms) sums -> a score for each resample
+    is_separable: bool = False  # whether one sequence's score means something alone
+
+    def by_sequence(self) -> Array:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.score(self.terms)
 
     def value(self) -> float:
         return float(self._scores(np.ones((1, len(self.terms))))[0])
@@ -24,7 +29,7 @@ class Statistic(NamedTuple):
     def resampled(self) -> Array:
         """Equal numbers of sequences get equal resamples, so two trackers' scores are paired."""
         count = len(self.terms)
-        if count < 2:
+        if (np.isfinite(self.by_sequence()).sum() if self.is_separable else count) < 2:
             return np.full(RESAMPLES, np.nan)
         draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
         return self._scores(draws)
@@ -36,7 +41,7 @@ class Statistic(NamedTuple):
 
 def ratio(pairs: list[tuple[float, float]]) -> Statistic:
     """The sum of the sequences' first numbers over the sum of their second."""
-    return Statistic(np.reshape(pairs, (-1, 2)), lambda sums: sums[:, 0] / sums[:, 1])
+    return Statistic(np.reshape(pairs, (-1, 2)), lambda sums: sums[:, 0] / sums[:, 1], True)
 
 
 def mean(values: list[float]) -> Statistic:
@@ -44,7 +49,7 @@ def mean(values: list[float]) -> Statistic:
 
 
 def total(values: list[float]) -> Statistic:
-    return Statistic(np.reshape(values, (-1, 1)), lambda sums: sums[:, 0])
+    return Statistic(np.reshape(values, (-1, 1)), lambda sums: sums[:, 0], True)
 
 
 class Estimate(NamedTuple):

@@ -1,77 +1,71 @@
 """What the toolkit does not report, from its frame-by-frame overlaps and times."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from vot.experiment.multirun import SupervisedExperiment, UnsupervisedExperiment
-from vot.experiment.multistart import find_anchors
-from vot.region import Rectangle, Special, calculate_overlaps
+from vot.experiment.multirun import SupervisedExperiment
+from vot.region import Rectangle, calculate_overlaps
 from vot.tracker.results import Trajectory
 
-from structrack.vot.analysis.bootstrap import Statistic, mean, ratio, total
+from structrack.vot.analysis.bootstrap import Statistic, ratio, total
+from structrack.vot.analysis.runs import NO_CODE, Run, is_one_pass
 from structrack_core.arrays import Array
 
 OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)  # OTB's
 PIXEL_THRESHOLDS = np.arange(51)
 PRECISION_PIXELS = 20
 BURN_IN = 10  # frames after a supervised start that VOT leaves out of accuracy
+LOST_OVERLAP, LOST_FRAMES = 0.1, 10  # VOT2020's failure: at most this overlap, for this long
 
 # One row for each frame of each run.
 FRAME = np.dtype(
     [
-        ("index", int),  # in the sequence
+        ("index", np.int32),  # in the sequence
         ("scored", bool),
-        ("overlap", float),
+        ("overlap", float),  # NaN if the target is not in sight, or a supervised run not under way
         ("centre_error", float),  # pixels
-        ("failures", float),  # 1 / repetitions where the tracker failed
+        ("lost", np.int32),  # in the first frame of a loss, its number of frames; else 0
+        ("failures", float),  # 1 / repetitions in that frame
         ("seconds", float),  # 0 where the tracker was not asked to update
     ]
 )
 
 
-def read_frames(experiment: Any, tracker: Any, sequence: Any) -> Array:
-    runs = list(_runs(experiment, tracker, sequence))
-    frames = np.concatenate([_frames(experiment, sequence, *run) for run in runs])
-    frames["failures"] /= len(runs)
-    return frames
-
-
-def _runs(experiment: Any, tracker: Any, sequence: Any) -> Iterator[tuple[Any, range, list[Any]]]:
-    """Each stored trajectory, the indices of its frames, and their ground truth."""
-    if hasattr(experiment, "gather"):
-        for name in sequence.objects():
-            for trajectory in experiment.gather(tracker, sequence, objects=[name]):
-                yield trajectory, range(len(sequence)), sequence.object(name)[: len(sequence)]
-        return
-    forward, backward = find_anchors(sequence, experiment.anchor)
-    for anchor in forward + backward:
-        indices = range(anchor, len(sequence)) if anchor in forward else range(anchor, -1, -1)
-        results = experiment.results(tracker, sequence)
-        trajectory = Trajectory.read(results, f"{sequence.name}_{anchor:08d}")
-        yield trajectory, indices, [sequence.groundtruth(index) for index in indices]
-
-
-def _frames(
-    experiment: Any, sequence: Any, trajectory: Any, indices: range, truth: list[Any]
-) -> Array:
-    regions = trajectory.regions()
-    codes = np.array([region.code if isinstance(region, Special) else -1 for region in regions])
-    starts = codes == Trajectory.INITIALIZATION
+def frames_of(experiment: Any, sequence: Any, run: Run) -> Array:
+    regions, codes = run.answers, run.codes  # OTB counts the frame on which an object is given
+    starts, failures = codes == Trajectory.INITIALIZATION, codes == Trajectory.FAILURE
     frames = np.zeros(len(regions), FRAME)
-    frames["index"] = indices
-    frames["failures"] = codes == Trajectory.FAILURE
-    frames["seconds"] = [trajectory.properties(i).get("time", 0) for i in range(len(regions))]
-    frames["seconds"][starts] = 0
-    frames["scored"] = [not region.is_empty() for region in truth]
+    frames["index"] = run.indices
+    frames["seconds"] = np.where(starts, 0, np.nan_to_num(run.values("time")))
+    frames["overlap"] = calculate_overlaps(regions, run.truth, sequence.size)
+    frames["centre_error"] = centre_errors(regions, run.truth)
+    frames["scored"] = [not region.is_empty() for region in run.truth]
+    frames["overlap"][~frames["scored"]] = np.nan
     if isinstance(experiment, SupervisedExperiment):
-        frames["scored"] &= (codes < 0) & (np.convolve(starts, np.ones(BURN_IN))[: len(codes)] == 0)
+        is_settled = np.convolve(starts, np.ones(BURN_IN))[: len(codes)] == 0
+        frames["scored"] &= (codes == NO_CODE) & is_settled
+        frames["overlap"][codes == Trajectory.UNKNOWN] = np.nan
+        frames["lost"] = failures
     else:
-        for index in np.flatnonzero(starts):  # OTB counts the frame on which an object is given
-            regions[index] = truth[index]
-    frames["overlap"] = calculate_overlaps(regions, truth, sequence.size)
-    frames["centre_error"] = centre_errors(regions, truth)
+        frames["lost"] = losses(frames["overlap"])
+    frames["failures"] = (frames["lost"] > 0) / run.repetitions
     return frames
+
+
+def stretches(flags: Array) -> Array:
+    """Nx2: the first and last index of each stretch of true values."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2) - (0, 1)
+
+
+def losses(overlaps: Array) -> Array:
+    """The length of each loss, at its first frame. Frames of NaN neither end one nor count."""
+    shown = np.flatnonzero(np.isfinite(overlaps))
+    lengths = np.zeros(len(overlaps), int)
+    for first, last in stretches(overlaps[shown] <= LOST_OVERLAP):
+        if last - first + 1 >= LOST_FRAMES or last == len(shown) - 1:
+            lengths[shown[first]] = shown[last] - shown[first] + 1
+    return lengths
 
 
 def centre_errors(regions: list[Any], truth: list[Any]) -> Array:
@@ -80,13 +74,14 @@ def centre_errors(regions: list[Any], truth: list[Any]) -> Array:
 
 def _centres(regions: list[Any]) -> Array:
     """Nx2 centres of the upright bounds; NaN where there is no region."""
-    centres = np.full((len(regions), 2), np.nan)
-    for centre, region in zip(centres, regions, strict=True):
-        if region.is_empty():
-            continue
-        is_box = isinstance(region, Rectangle)  # whose `bounds` are rounded
-        centre[:] = region.center() if is_box else np.reshape(region.bounds(), (2, 2)).mean(axis=0)
-    return centres
+    return np.array([(np.nan, np.nan) if item.is_empty() else _centre(item) for item in regions])
+
+
+def _centre(region: Any) -> Any:
+    if isinstance(region, Rectangle):  # whose `bounds` are rounded
+        return region.center()
+    left, top, right, bottom = region.bounds()
+    return (left + right) / 2, (top + bottom) / 2
 
 
 def _scored(sequences: list[Array]) -> list[Array]:
@@ -109,20 +104,23 @@ class FrameMeasure(NamedTuple):
     of: Callable[[list[Array]], Statistic]  # takes each sequence's frames
 
 
-SUCCESS = FrameMeasure("Success AUC", lambda s: mean([c.mean() for c in success_curves(s)]))
+def _mean_of(score: Callable[[Array], float]) -> Callable[[list[Array]], Statistic]:
+    """A sequence without scored frames keeps its place, so that trackers stay paired."""
+    return lambda sequences: ratio(
+        [(score(f[f["scored"]]), 1) if f["scored"].any() else (0, 0) for f in sequences]
+    )
+
+
+SUCCESS = FrameMeasure("Success AUC", _mean_of(lambda f: success_curves([f])[0].mean()))
 PRECISION = FrameMeasure(
     f"Precision at {PRECISION_PIXELS} px",
-    lambda s: mean([curve[PRECISION_PIXELS] for curve in precision_curves(s)]),
+    _mean_of(lambda f: (f["centre_error"] <= PRECISION_PIXELS).mean()),
 )
-OVERLAP = FrameMeasure("Mean overlap", lambda s: mean([f["overlap"].mean() for f in _scored(s)]))
+OVERLAP = FrameMeasure("Mean overlap", _mean_of(lambda f: f["overlap"].mean()))
 FAILURES = FrameMeasure("Failures", lambda s: total([frames["failures"].sum() for frames in s]))
 SPEED = FrameMeasure(
     "Frames/s", lambda s: ratio([((f["seconds"] > 0).sum(), f["seconds"].sum()) for f in s])
 )
-
-
-def is_one_pass(experiment: Any) -> bool:
-    return isinstance(experiment, UnsupervisedExperiment)
 
 
 def attribute_measures(experiment: Any) -> list[FrameMeasure]:

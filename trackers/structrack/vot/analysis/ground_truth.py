@@ -8,10 +8,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from vot.analysis import longterm
 from vot.region import Special
 
-from structrack.vot.analysis.frames import is_one_pass
+from structrack.vot.analysis.runs import is_one_pass, targets_of
+from structrack_core.arrays import Array
 
 # These take a frame without a region for one without the target.
 NEED_EVERY_FRAME = (longterm.PrecisionRecall, longterm.PrecisionRecallCurve, longterm.FScoreCurve)
@@ -20,7 +22,7 @@ MOST_RANGES = 5
 
 def why_unscored(experiment: Any, sequence: Any) -> str | None:
     """Why any score of this sequence in this experiment would be made up."""
-    for name in (names := _objects(sequence)):
+    for name in (names := targets_of(sequence)):
         if sum(not isinstance(region, Special) for region in sequence.object(name)) < 2:
             return "no ground truth" + f" for the object {name}" * (len(names) > 1)
     skips_frames = is_one_pass(experiment) and not any(
@@ -35,16 +37,22 @@ def why_unscored(experiment: Any, sequence: Any) -> str | None:
 def unannotated(sequence: Any) -> list[int]:
     """The numbers, from 1, of the frames in which an object that has started is not annotated."""
     frames = set()
-    for name in _objects(sequence):
-        file = _annotation_file(sequence, name)
-        rows = file.read_bytes().lower().splitlines() if file else []
-        started = False
-        for index, region in enumerate(sequence.object(name)[: len(sequence)]):
-            if not isinstance(region, Special):
-                started = True
-            elif started and file and b"nan" not in b"".join(rows[index : index + 1]):
-                frames.add(index + 1)
+    for name in targets_of(sequence):
+        gaps = is_unannotated(sequence, name)
+        frames |= set((np.flatnonzero(gaps & (np.cumsum(~gaps) > 0)) + 1).tolist())
     return sorted(frames)
+
+
+def is_unannotated(sequence: Any, name: str) -> Array:
+    """A flag for each frame of this object. Only its file tells such a frame from an absence."""
+    file = _annotation_file(sequence, name)
+    rows = file.read_bytes().lower().splitlines() if file else []
+    return np.array(
+        [
+            bool(file) and isinstance(region, Special) and b"nan" not in b"".join(rows[i : i + 1])
+            for i, region in enumerate(sequence.object(name)[: len(sequence)])
+        ]
+    )
 
 
 def _annotation_file(sequence: Any, name: str) -> Path | None:
@@ -60,7 +68,3 @@ def as_ranges(frames: list[int]) -> str:
     ranges = [f"{run[0]}-{run[-1]}" if run[1:] else f"{run[0]}" for run in runs[:MOST_RANGES]]
     more = sum(map(len, runs[MOST_RANGES:]))
     return f"frame{'s' * (len(frames) > 1)} {', '.join(ranges)}" + f" and {more} more" * bool(more)
-
-
-def _objects(sequence: Any) -> list[str]:
-    return [name for name in sequence.objects() if not name.startswith("_")]

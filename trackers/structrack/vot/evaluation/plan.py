@@ -16,7 +16,7 @@ from structrack.vot.workspace.entries import Entry, entry_of, sweep
 from structrack.vot.workspace.files import changing
 from structrack.vot.workspace.registry import register, registered
 from structrack.vot.workspace.stacks import StackFile, read_stack
-from structrack.vot.workspace.toolkit import find_trackers, load_workspace
+from structrack.vot.workspace.toolkit import chosen, find_trackers, load_workspace
 from structrack.vot.workspace.versions import EXTRA, needs
 
 
@@ -61,7 +61,7 @@ def plan_evaluation(
     found = find_trackers(workspace, references)
     trackers = {tracker.reference: runnable_state(tracker) for tracker in found}
     stack = read_stack(Config.read(directory))
-    experiments = _chosen("experiment", experiments, stack.experiments)
+    experiments = chosen("experiment", experiments, stack.experiments)
     to_run = StackFile(stack.only(experiments))
     if obstacle := to_run.obstacle:
         raise ValueError(f"this workspace's stack {obstacle}")
@@ -72,27 +72,20 @@ def plan_evaluation(
                     f"{tracker} reports absence, which this stack counts as a failure; "
                     "remove long_term=True from its entry in trackers.ini"
                 )
-    chosen = _chosen("sequence", sequences, {item.name: item for item in workspace.dataset})
+    names = chosen("sequence", sequences, workspace.dataset.keys())
     is_one_pass = to_run.has("unsupervised")
     # Longest first, so that no core waits at the end for one long job.
-    chosen.sort(key=lambda name: -_checked_length(workspace.dataset[name], is_one_pass))
+    names.sort(key=lambda name: -_checked_length(workspace.dataset[name], is_one_pass))
     root, evaluation, version = Path(workspace.directory), uuid.uuid4().hex, structrack.__version__
     plan = Plan([], [])
     for experiment in experiments:
         jobs = plan.parallel if workspace.stack[experiment].realtime is None else plan.alone
         jobs += [
             Job(root, evaluation, version, tracker, state, experiment, sequence, force)
-            for sequence in chosen
+            for sequence in names
             for tracker, state in trackers.items()
         ]
     return plan
-
-
-def _chosen(kind: str, wanted: Sequence[str], known: Mapping[str, Any]) -> list[str]:
-    for name in wanted:
-        if name not in known:
-            raise ValueError(f"no {kind} {name!r} in this workspace; it has: {', '.join(known)}")
-    return list(dict.fromkeys(wanted or known))
 
 
 def _checked_length(sequence: Any, is_one_pass: bool) -> int:

@@ -5,13 +5,14 @@ sequence gets a record, under .structrack/, of the origin of its files and their
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
+from natsort import natsorted
 from vot.region.io import read_trajectory_binary
 
 from structrack.vot.evaluation.origins import (
@@ -24,6 +25,7 @@ from structrack.vot.evaluation.origins import (
 )
 from structrack.vot.workspace.entries import entry_of
 from structrack.vot.workspace.files import PRIVATE, new_dated_path, replace_text
+from structrack.vot.workspace.toolkit import find_trackers
 
 RECORDS, RECORD_FORMAT = PRIVATE / "records", 1
 NOT_RUN = "not run"
@@ -139,16 +141,43 @@ class StoredResults:
                 return False
 
 
-def survey(workspace: Any, states: Mapping[str, TrackerState]) -> dict[str, Faults]:
-    """For each experiment, where these trackers lack usable results."""
+def evaluated_trackers(
+    workspace: Any, references: list[str], note: Callable[[str], None]
+) -> dict[str, TrackerState]:
+    """These trackers, or else all that have results."""
+    states = {t.reference: tracker_state(t) for t in find_trackers(workspace, references)}
+    results = Path(workspace.directory, "results")
+    stored = [folder.name for folder in results.glob("*") if any(folder.glob("*/*/*"))]
+    for name in () if references else natsorted(stored):
+        if name not in workspace.registry:
+            note(f"{name} is left out: trackers.ini has no entry for it.")
+            continue
+        try:
+            states[name] = tracker_state(workspace.registry[name])
+        except ValueError as error:
+            note(f"{name} is left out: {error}")
+    for name in stored:
+        if name in states and states[name].obstacle:
+            note(f"{name} has the results of an earlier version, as {states[name].obstacle}")
+    return states
+
+
+def survey(
+    workspace: Any,
+    states: Mapping[str, TrackerState],
+    experiments: Sequence[str] = (),
+    sequences: Sequence[str] = (),
+) -> dict[str, Faults]:
+    """For each experiment, where these trackers lack usable results; by default, anywhere."""
     root = Path(workspace.directory)
     faults: dict[str, Faults] = {
         experiment: {tracker: {} for tracker in states}
-        for experiment in workspace.stack.experiments
+        for experiment in experiments or workspace.stack.experiments
     }
-    for source in workspace.dataset:  # outermost, as the toolkit keeps few sequences loaded
+    for name in sequences or workspace.dataset.keys():
+        source = workspace.dataset[name]  # outermost, as the toolkit keeps few sequences loaded
         state = cache(partial(sequence_state, root, source))  # reads the frames, so only if needed
-        for experiment, tracker in product(workspace.stack, states):
+        for experiment, tracker in product([workspace.stack[key] for key in faults], states):
             for sequence in experiment.transform(source):
                 stored = StoredResults(root, workspace.registry[tracker], experiment, sequence)
                 fault = NOT_RUN
@@ -173,11 +202,13 @@ def _checked(stored: StoredResults, origin: Origin) -> str:
     return ""
 
 
-def require_results(workspace: Any, tracker: Any) -> None:
-    """Raise unless all of the tracker's results are whole and up to date."""
+def require_results(
+    workspace: Any, tracker: Any, experiments: Sequence[str] = (), sequences: Sequence[str] = ()
+) -> None:
+    """Raise unless the tracker's results there, by default all, are whole and up to date."""
     name, state = tracker.reference, tracker_state(tracker)
     advice = state.obstacle or "`structrack evaluate` makes them"
-    for experiment, faults in survey(workspace, {name: state}).items():
+    for experiment, faults in survey(workspace, {name: state}, experiments, sequences).items():
         if faults[name]:
             raise ValueError(
                 f"{name} lacks up-to-date {experiment} results for "

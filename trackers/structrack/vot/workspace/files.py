@@ -62,11 +62,11 @@ def changing(root: Path, note: Callable[[str], None]) -> Iterator[None]:
         yield
 
 
-def new_dated_path(folder: Path) -> Path:
+def new_dated_path(folder: Path, prefix: str = "", suffix: str = "") -> Path:
     """An unused path in the folder, named for the present time."""
-    path = folder / time.strftime("%Y-%m-%dT%H-%M-%S")
-    while path.exists():
-        path = path.with_name(path.name + "+")
+    stem = prefix + time.strftime("%Y-%m-%dT%H-%M-%S")
+    while (path := folder / (stem + suffix)).exists():
+        stem += "+"
     return path
 
 

@@ -7,6 +7,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
 
 import vot
 
@@ -28,6 +30,11 @@ def plain_name(name: str) -> str:
         return plain
     digest = hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:8]
     return f"{plain or 'sequence'}-{digest}"  # keeps names in other scripts apart
+
+
+def original_name(sequence: Any) -> str:
+    """What one of the toolkit's sequences was called before `plain_name`."""
+    return unquote(sequence.metadata("original_name", sequence.name))
 
 
 def listed(folder: Path) -> list[str]:
@@ -102,6 +109,8 @@ def add_sequence(folder: Path, sequence: Sequence, stack: StackFile) -> str:
                 f"channels.color=color/%08d{suffix}\nformat=default\n"
                 f"fps={max(round(sequence.fps), 1)}\nname={name}\n"
             )
+            if name != sequence.name:  # servers know TrackingNet's `-6LB4Fqxo4E_0` only as that
+                files["sequence"] += f"original_name={quote(sequence.name, errors='replace')}\n"
             for file, text in files.items():
                 (partial / file).write_text(text)
             for values in sequence.values:

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,14 +46,32 @@ def find_trackers(workspace: Any, references: list[str]) -> list[Any]:
     return list(found.values())
 
 
-def run_vot(workspace: Path, command: str, *arguments: str) -> str:
-    """Run `vot COMMAND` and return its output.
+def find_tracker(workspace: Any, reference: str) -> Any:
+    tracker, *others = find_trackers(workspace, [reference])
+    if others:
+        raise ValueError(f"one tracker is needed, but {reference} names several")
+    return tracker
+
+
+def chosen(kind: str, wanted: Sequence[str], known: Collection[str]) -> list[str]:
+    """The experiments or sequences that the user named, or else all."""
+    for name in wanted:
+        if name not in known:
+            raise ValueError(f"no {kind} {name!r} in this workspace; it has: {', '.join(known)}")
+    return list(dict.fromkeys(wanted or known))
+
+
+def run_vot(
+    workspace: Path, command: str, *arguments: str, settings: dict[str, str] | None = None
+) -> str:
+    """Run `vot COMMAND` with these further environment variables, and return its output.
 
     Most failures leave the exit status at 0, so callers must check the files they expect.
     """
     environment = os.environ | {
         "VOT_PERSISTENT_CACHE": "false",  # the cache would give the numbers of replaced results
         "REQUESTS_CA_BUNDLE": str(workspace / "no-such-file"),  # ends the check for updates at once
+        **(settings or {}),
     }
     process = subprocess.run(
         [sys.executable, "-P", "-m", "vot", command, "--workspace", str(workspace), *arguments],

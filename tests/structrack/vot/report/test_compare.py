@@ -12,8 +12,8 @@ from vot.tracker.results import Trajectory
 
 from structrack.regions import Region
 from structrack.vot.analysis import bootstrap
-from structrack.vot.analysis.compare import compare
 from structrack.vot.analysis.official_sums import OfficialSums
+from structrack.vot.report.compare import compare
 from structrack.vot.workspace.toolkit import load_workspace
 
 LENGTHS = {"a": 30, "b": 24, "c": 9}
@@ -112,8 +112,8 @@ def test_otb_scores_speed_and_attributes(tables):
 def test_the_page_links_what_exists_and_keeps_text_as_text(comparison):
     page = (comparison.folder / "comparison.html").read_text()
     links = re.findall(r'(?:href|src)="(.*?)"', page)
-    assert links == ["report.html", "one-pass-2.png", "one-pass-4.png"]
-    assert all((comparison.folder / link).stat().st_size > 10_000 for link in links)
+    assert {"report.html", "paper/baseline/eao-curve.svg", "paper/longterm/f-score.svg"} < {*links}
+    assert all((comparison.folder / link).stat().st_size > 5_000 for link in links)
     assert "&lt;script&gt; (1)" in page
     assert "<script>" not in page
 
@@ -144,6 +144,15 @@ def test_new_results_give_new_numbers_and_gaps_are_named(cli, vot, root):
 def test_an_attribute_file_that_gives_no_attribute_is_an_error(cli, root, text, cause):
     Path("attributes.txt").write_text(text)
     assert cause in cli("compare", "--workspace", root, "--attributes", "attributes.txt").failed()
+
+
+def test_each_sequence_has_its_own_share_of_a_score(comparison):
+    supervised, one_pass, multistart, _ = (section.by_sequence for section in comparison.sections)
+    assert list(supervised) == ["Accuracy", "Robustness", "Failures", "Frames/s"]
+    assert supervised["Failures"].by_sequence.tolist() == [[0, 0], [1, 0], [0, 0]]
+    overlaps = [[overlap, 1] for overlap in OVERLAPS.values()]
+    np.testing.assert_allclose(one_pass["Average overlap"].by_sequence, overlaps)
+    assert "EAO" not in multistart
 
 
 def test_a_line_for_no_sequence_is_named(comparison):

@@ -4,16 +4,14 @@ import zipfile
 from pathlib import Path
 
 from structrack.vot.evaluation.results import require_results
-from structrack.vot.workspace.toolkit import find_trackers, load_workspace, run_vot, toolkit_failure
+from structrack.vot.workspace.toolkit import find_tracker, load_workspace, run_vot, toolkit_failure
 
 
 def pack(directory: Path, reference: str) -> Path:
     """The archive of one tracker's results, for a challenge's server."""
     workspace = load_workspace(directory)
     root = Path(workspace.directory)
-    tracker, *others = find_trackers(workspace, [reference])
-    if others:
-        raise ValueError(f"an archive holds one tracker, but {reference} names several")
+    tracker = find_tracker(workspace, reference)
     require_results(workspace, tracker)
     expected = {"manifest.yml"}
     for experiment in workspace.stack:

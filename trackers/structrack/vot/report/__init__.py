@@ -1,0 +1,1 @@
+"""What people look at: the comparison's page and files, and videos of stored results."""

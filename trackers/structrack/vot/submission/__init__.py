@@ -1,0 +1,1 @@
+"""Archives of results, as the benchmarks' servers take them."""
