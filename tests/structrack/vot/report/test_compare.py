@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +73,7 @@ def tables(comparison):
 
 def test_resampled_scores_are_the_toolkits_own(root, tables):
     workspace = load_workspace(root)
+    trackers = [workspace.registry[name] for name in ("true", "off")]
     names = {
         "baseline": ["EAO", "Accuracy", "Robustness", "Failures"],
         "unsupervised": ["Average overlap"],
@@ -79,8 +81,12 @@ def test_resampled_scores_are_the_toolkits_own(root, tables):
         "longterm": ["Precision", "Recall", "F Score"],
     }
     for experiment in workspace.stack:
-        resampling = OfficialSums(experiment, workspace.registry["off"], list(workspace.dataset))
-        ours = [item.value() for a in experiment.analyses for item in resampling.statistics(a)]
+        resampling = OfficialSums(experiment, trackers, list(workspace.dataset))
+        ours = [
+            item.value()
+            for a in experiment.analyses
+            for item in chain(*resampling.statistics(a)[1:])
+        ]
         scores = tables[experiment.identifier]["Scores"]
         official = [scores[name]["off"] for name in names[experiment.identifier]]
         assert ours == pytest.approx([score["value"] for score in official], abs=1e-5)

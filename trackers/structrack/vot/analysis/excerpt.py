@@ -38,10 +38,9 @@ def excerpt(workspace: Any, experiments: list[str], coverage: Coverage) -> Itera
             for name in coverage.sequences
         ]
         replace_text(root / "sequences" / "list.txt", as_lines(places))
-        for tracker, experiment, name in product(
-            coverage.trackers, experiments, coverage.sequences
-        ):
-            for sequence in workspace.stack[experiment].transform(workspace.dataset[name]):
+        for name, experiment in product(coverage.sequences, experiments):
+            parts = workspace.stack[experiment].transform(workspace.dataset[name])
+            for tracker, sequence in product(coverage.trackers, parts):
                 place = Path("results", tracker, experiment, sequence.name)
                 if (config.root / place).is_dir():  # unless the entry names a `storage` of its own
                     shutil.copytree(

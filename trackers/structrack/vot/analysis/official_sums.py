@@ -13,15 +13,20 @@ from structrack.vot.analysis.bootstrap import Statistic, ratio, total
 from structrack_core.arrays import Array
 
 
+Statistics = list[
+    list[Statistic]
+]  # for each tracker, one for each of an analysis's leading outputs
+
+
 class OfficialSums:
-    """One tracker's results in one experiment."""
+    """The trackers' results in one experiment."""
 
-    def __init__(self, experiment: Any, tracker: Any, sequences: list[Any]) -> None:
-        self._experiment, self._tracker, self._sequences = experiment, tracker, sequences
+    def __init__(self, experiment: Any, trackers: list[Any], sequences: list[Any]) -> None:
+        self._experiment, self._trackers, self._sequences = experiment, trackers, sequences
 
-    def statistics(self, analysis: Any) -> list[Statistic]:
-        """One for each of the analysis's leading outputs; none for an analysis not known here."""
-        known: dict[type, Callable[[Any], list[Statistic]]] = {
+    def statistics(self, analysis: Any) -> Statistics:
+        """Empty for an analysis that is not known here."""
+        known: dict[type, Callable[[Any], Statistics]] = {
             accuracy.AverageAccuracy: self._average_overlap,
             failures.CumulativeFailureCount: self._failures,
             longterm.PrecisionRecall: self._precision_recall,
@@ -32,50 +37,68 @@ class OfficialSums:
         }
         return known[type(analysis)](analysis) if type(analysis) in known else []
 
-    def _each(self, analysis: Any, dependencies: Any = None) -> list[Any]:
+    def _table(self, compute: Callable[[Any, Any], Any]) -> list[list[Any]]:
+        """Trackers x sequences. Filled by sequence, as the toolkit keeps few of them loaded."""
+        columns = [[compute(t, sequence) for t in self._trackers] for sequence in self._sequences]
+        return [list(row) for row in zip(*columns, strict=True)]
+
+    def _each(self, analysis: Any, dependencies: dict[Any, Grid] | None = None) -> list[list[Any]]:
+        return self._table(
+            lambda tracker, sequence: analysis.subcompute(
+                self._experiment, tracker, sequence, (dependencies or {}).get(tracker)
+            )
+        )
+
+    def _average_overlap(self, analysis: Any) -> Statistics:
+        weights = [len(sequence) if analysis.weighted else 1 for sequence in self._sequences]
         return [
-            analysis.subcompute(self._experiment, self._tracker, sequence, dependencies)
-            for sequence in self._sequences
+            [ratio([(overlap * w, w) for (overlap,), w in zip(rows, weights, strict=True)])]
+            for rows in self._each(analysis.analysis)
         ]
 
-    def _average_overlap(self, analysis: Any) -> list[Statistic]:
-        weights = [len(sequence) if analysis.weighted else 1 for sequence in self._sequences]
-        rows = zip(self._each(analysis.analysis), weights, strict=True)
-        return [ratio([(overlap * weight, weight) for (overlap,), weight in rows])]
+    def _failures(self, analysis: Any) -> Statistics:
+        return [[total([row[0] for row in rows])] for rows in self._each(analysis.analysis)]
 
-    def _failures(self, analysis: Any) -> list[Statistic]:
-        return [total([row[0] for row in self._each(analysis.analysis)])]
+    def _supervised_accuracy(self, analysis: Any) -> Statistics:
+        return [
+            [ratio([(row[i] * row[3], row[3]) for row in rows]) for i in (0, 1)]
+            for rows in self._each(analysis.analysis)  # accuracy, robustness, plot, weight
+        ]
 
-    def _supervised_accuracy(self, analysis: Any) -> list[Statistic]:
-        rows = self._each(analysis.analysis)  # accuracy, robustness, plot, weight
-        return [ratio([(row[output] * row[3], row[3]) for row in rows]) for output in (0, 1)]
+    def _multistart_accuracy(self, analysis: Any) -> Statistics:
+        return [
+            [ratio([(row[i] * row[3 + i], row[3 + i]) for row in rows]) for i in (0, 1)]
+            for rows in self._each(analysis.analysis)  # the same, with a weight for each
+        ]
 
-    def _multistart_accuracy(self, analysis: Any) -> list[Statistic]:
-        rows = self._each(analysis.analysis)  # accuracy, robustness, plot, and a weight for each
-        return [ratio([(row[i] * row[3 + i], row[3 + i]) for row in rows]) for i in (0, 1)]
+    def _multistart_eao(self, analysis: Any) -> Statistics:
+        every = (
+            [(np.multiply(means, runs), runs, np.ones(len(runs))) for (means, runs), _ in rows]
+            for rows in self._each(analysis.eaocurve.curves)
+        )
+        return [[eao_statistic(np.array(terms), analysis.low, analysis.high)] for terms in every]
 
-    def _multistart_eao(self, analysis: Any) -> list[Statistic]:
-        curves = [curve for curve, _ in self._each(analysis.eaocurve.curves)]
-        terms = [(np.multiply(means, runs), runs, np.ones(len(runs))) for means, runs in curves]
-        return [eao_statistic(np.array(terms), analysis.low, analysis.high)]
-
-    def _supervised_eao(self, analysis: Any) -> list[Statistic]:
-        terms = np.zeros((len(self._sequences), 3, analysis.high + 1))
-        for sums, sequence in zip(terms, self._sequences, strict=True):
-            for trajectory in self._experiment.gather(self._tracker, sequence):
-                bounds = sequence.size if analysis.eaocurve.bounded else None
+    def _supervised_eao(self, analysis: Any) -> Statistics:
+        def sums(tracker: Any, sequence: Any) -> Array:
+            terms = np.zeros((3, analysis.high + 1))
+            bounds = sequence.size if analysis.eaocurve.bounded else None
+            for trajectory in self._experiment.gather(tracker, sequence):
                 overlaps = calculate_overlaps(trajectory.regions(), sequence.groundtruth(), bounds)
                 ends, starts = supervised.locate_failures_inits(trajectory.regions())
-                sums += eao_terms(np.array(overlaps), starts, ends, analysis.high)
-        return [eao_statistic(terms, analysis.low, analysis.high)]
+                terms += eao_terms(np.array(overlaps), starts, ends, analysis.high)
+            return terms
 
-    def _precision_recall(self, analysis: Any) -> list[Statistic]:
+        every = self._table(sums)
+        return [[eao_statistic(np.array(terms), analysis.low, analysis.high)] for terms in every]
+
+    def _precision_recall(self, analysis: Any) -> Statistics:
         """The confidence thresholds stay those of the whole dataset."""
         curves = analysis.prcurve.curves
         (confidences,) = curves.thresholds.dependencies()
-        thresholds = curves.thresholds.aggregate(self._tracker, None, self._each(confidences))
-        rows = self._each(curves, Grid.scalar(thresholds))
-        terms = np.array([np.ravel(points) for points, _ in rows]) / len(rows)
+        thresholds = {
+            tracker: Grid.scalar(curves.thresholds.aggregate(tracker, None, rows))
+            for tracker, rows in zip(self._trackers, self._each(confidences), strict=True)
+        }
 
         def at_best_threshold(sums: Array, output: int) -> Array:
             precision, recall = sums[:, 0::2], sums[:, 1::2]
@@ -84,7 +107,14 @@ class OfficialSums:
             chosen = (precision, recall, score)[output]
             return np.asarray(chosen[np.arange(len(sums)), score.argmax(axis=1)])
 
-        return [Statistic(terms, partial(at_best_threshold, output=output)) for output in range(3)]
+        every = (
+            np.array([np.ravel(points) for points, _ in rows]) / len(rows)
+            for rows in self._each(curves, thresholds)
+        )
+        return [
+            [Statistic(terms, partial(at_best_threshold, output=output)) for output in range(3)]
+            for terms in every
+        ]
 
 
 def eao_terms(overlaps: Array, starts: list[int], failures: list[int], high: int) -> Array:

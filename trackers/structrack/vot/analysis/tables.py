@@ -90,7 +90,7 @@ def build_section(
         return {item.name: Measure.of([item.of(run) for run in whole]) for item in measures}
 
     is_plotted = is_scored and is_one_pass(experiment) and bool(frames.success_curves(whole[0]))
-    sums = [OfficialSums(experiment, tracker, sequences) for tracker in trackers]
+    sums = OfficialSums(experiment, trackers, sequences)
     measures = _official_measures(sums, official.scores)
     measures |= measured([frames.SUCCESS, frames.PRECISION] * is_plotted + [frames.SPEED])
     by_sequence = {name: item for name, item in measures.items() if item.by_sequence is not None}
@@ -126,15 +126,13 @@ def _attribute_tables(
     return tables
 
 
-def _official_measures(
-    sums: list[OfficialSums], official: list[OfficialScore]
-) -> dict[str, Measure]:
+def _official_measures(sums: OfficialSums, official: list[OfficialScore]) -> dict[str, Measure]:
     """The values are the toolkit's; only their intervals are ours."""
-    statistics_of = cache(lambda analysis: [item.statistics(analysis) for item in sums])
+    statistics_of = cache(sums.statistics)
     measures = {}
     for name, analysis, output, values in official:
         measure = Measure(values, [np.array([math.nan])] * len(values))
-        if all(statistics := statistics_of(analysis)):
+        if statistics := statistics_of(analysis):
             measure = Measure.of([each[output] for each in statistics])._replace(values=values)
         measures[f"{name} ({analysis.title})" if name in measures else name] = measure
     return measures
