@@ -4,6 +4,7 @@ CI also runs this file in an environment that has the extra `vots` in place of `
 """
 
 import io
+import json
 import os
 import sys
 import zipfile
@@ -93,6 +94,29 @@ def test_a_sequence_that_starts_without_any_object_says_why_it_fails(vots, make_
     assert (ended.status, "needs an object in the first frame" in ended.err) == (1, True)
 
 
+def test_points_are_followed_scored_and_packed(vots, make_clip, demo_frames):
+    clip = make_clip(Path("w/sequences/clip"), frames="color")
+    assert (
+        "needs points"
+        in vots("workspace", "x", "--stack", "vots2026/point", "--import", clip).failed()
+    )
+    (clip / "groundtruth.txt").unlink()
+    (clip / "sequence").write_text("channels.color=color/%08d.jpg\nfps=30\n")
+    (clip.parent / "list.txt").write_text("clip\n")
+    centres = [f"{box[0]},{box[1]}" for box in demo_frames()[1]]
+    (clip / "groundtruth_early.txt").write_text("\n".join(centres))
+    (clip / "groundtruth_late.txt").write_text("\n".join(["0"] * 4 + centres[4:]))
+    vots("workspace", "w", "--stack", "vots2026/point").succeeded()
+    assert "1 run" in vots("evaluate", "fusion", "--workspace", "w").succeeded()
+    vots("pack", "fusion", "--workspace", "w").succeeded()
+    vots("render", "--workspace", "w", "--sequence", "clip", "--out", "v.mp4").succeeded()
+    vots("compare", "--workspace", "w").succeeded()
+    (file,) = Path("w").glob("reports/*/comparison.json")
+    scores = json.loads(file.read_text())["experiments"]["baseline"]["Scores"]
+    assert scores["Point accuracy at 2px"]["fusion"]["value"] > 0.9
+    assert "Success AUC" not in scores
+
+
 def marks(printed):
     entries = (" ".join(entry.split()) for entry in printed.replace("\n ", " ").splitlines())
     return {e.split()[0]: e.partition("CANNOT RUN:")[2] for e in entries}
@@ -100,11 +124,10 @@ def marks(printed):
 
 def test_the_newer_toolkit_refuses_what_it_cannot_run(vots):
     marked = marks(vots("workspace", "--list-stacks").succeeded())
-    assert not any(marked[name] for name in ("vots2026/main", "unsupervised", "vot2022/longterm"))
+    assert not any(marked[name] for name in ("vots2026/main", "vots2026/point", "longterm"))
     assert all(".[vot]" in marked[name] for name in ("supervised", "multistart", "vot2017"))
     causes = {
         "vots2025/realtime": ".[vot]",
-        "vots2026/point": "points",
         "vots2026/referral": "text",
     }
     for stack, cause in causes.items():
@@ -119,7 +142,7 @@ def test_the_older_toolkit_names_the_extra(cli, make_clip):
     assert ".[vots]" in marked["vots2026/main"]
     assert not any(marked[name] for name in ("supervised", "vots2025/realtime", "vot2017"))
     assert ".[vots]" in cli("workspace", "w", "--stack", "vots2026/main").failed()
-    assert "points" in cli("workspace", "w", "--stack", "vots2026/point").failed()
+    assert ".[vots]" in cli("workspace", "w", "--stack", "vots2026/point").failed()
     assert "--import" in cli("workspace", "w", "--stack", "otb100").failed()
     assert not Path("w").exists()
 

@@ -53,7 +53,8 @@ def _cause(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, ModuleNotFoundError) and error.name in ("vot", "distributed"):
         extra = "vot" if error.name == "vot" else "dask"
-        return f'this needs the extra "{extra}"; in the source folder, run pip install ".[{extra}]"'
+        newer = ' (or ".[vots]", for the stacks of VOTS2026)' * (extra == "vot")
+        return f'this needs an extra; in the source folder, run pip install ".[{extra}]"{newer}'
     if isinstance(error, ImportError) and re.search("libGL|libglib|libgthread|libxcb", str(error)):
         return f"{error}; OpenCV needs the system packages libgl1 and libglib2.0-0"
     if isinstance(error, ValueError | OSError | ImportError | RuntimeError):

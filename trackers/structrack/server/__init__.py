@@ -14,6 +14,7 @@ from structrack.server.connection import Connection, connect
 from structrack.server.objects import Objects
 from structrack.server.opencv_trackers import is_opencv
 from structrack.server.own_trackers import OwnTrackers, Trackable
+from structrack.server.points import answer_queries
 from structrack.server.streams import protected_streams
 
 
@@ -23,6 +24,7 @@ def serve(
     *,
     long_term: bool = False,
     channel: str = "color",
+    points: bool = False,
     **options: Any,
 ) -> None:
     """Answer a TraX client, such as the VOT toolkit, until it ends the session.
@@ -30,6 +32,7 @@ def serve(
     `tracker` is a name from `structrack.names()`, any object with `init` and `update`, or a class
     or function that makes one; `options` go to whatever makes it. Several objects are followed at
     once unless a ready-made object is given. With `long_term`, a lost target is reported absent.
+    With `points`, it follows points, which the toolkit hands over in a folder instead of by TraX.
     """
     if channel not in CHANNELS:
         raise ValueError(f"channel must be one of {', '.join(CHANNELS)}, not {channel!r}")
@@ -40,13 +43,20 @@ def serve(
     if not ready_made and is_opencv(given) and hasattr(given, "create"):
         given = given.create  # calling the class itself gives an object that crashes
 
+    def made() -> MultiTracker | OwnTrackers:
+        if not isinstance(tracker, str):
+            return OwnTrackers((lambda: given) if ready_made else partial(given, **options))
+        trackers = MultiTracker(tracker, **options)
+        trackers.warm_up()  # before the handshake, where the toolkit counts no time
+        return trackers
+
+    if points:
+        if ready_made:
+            raise ValueError("each point needs a tracker of its own; give a class or a function")
+        answer_queries(channel, Objects(made(), long_term=False))
+        return
     with protected_streams() as log:
-        trackers: MultiTracker | OwnTrackers
-        if isinstance(tracker, str):
-            trackers = MultiTracker(tracker, **options)
-            trackers.warm_up()  # before the handshake, where the toolkit counts no time
-        else:
-            trackers = OwnTrackers((lambda: given) if ready_made else partial(given, **options))
+        trackers = made()
         gc.collect()  # now, or else a pass over all that was loaded would stall some frame
         connection = connect(channel, multiobject=not ready_made)
         reason = "the tracker stopped"

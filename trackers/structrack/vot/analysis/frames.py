@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from vot.experiment.multirun import SupervisedExperiment
 from vot.region import Rectangle, calculate_overlaps
+from vot.region.shapes import Shape
 from vot.tracker.results import Trajectory
 
 from structrack.vot.analysis.bootstrap import Statistic, ratio, total
@@ -40,7 +41,7 @@ def frames_of(experiment: Any, sequence: Any, run: Run) -> Array:
     frames["seconds"] = np.where(starts, 0, np.nan_to_num(run.values("time")))
     frames["overlap"] = calculate_overlaps(regions, run.truth, sequence.size)
     frames["centre_error"] = centre_errors(regions, run.truth)
-    frames["scored"] = [not region.is_empty() for region in run.truth]
+    frames["scored"] = [_has_area(region) for region in run.truth]
     frames["overlap"][~frames["scored"]] = np.nan
     if isinstance(experiment, SupervisedExperiment):
         is_settled = np.convolve(starts, np.ones(BURN_IN))[: len(codes)] == 0
@@ -74,7 +75,12 @@ def centre_errors(regions: list[Any], truth: list[Any]) -> Array:
 
 def _centres(regions: list[Any]) -> Array:
     """Nx2 centres of the upright bounds; NaN where there is no region."""
-    return np.array([(np.nan, np.nan) if item.is_empty() else _centre(item) for item in regions])
+    return np.array([_centre(item) if _has_area(item) else (np.nan, np.nan) for item in regions])
+
+
+def _has_area(region: Any) -> bool:
+    """A point has none, and the toolkit would give any two an overlap of 1."""
+    return isinstance(region, Shape) and not region.is_empty()
 
 
 def _centre(region: Any) -> Any:

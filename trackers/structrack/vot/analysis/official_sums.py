@@ -12,10 +12,8 @@ from vot.utilities.data import Grid
 from structrack.vot.analysis.bootstrap import Statistic, ratio, total
 from structrack_core.arrays import Array
 
-
-Statistics = list[
-    list[Statistic]
-]  # for each tracker, one for each of an analysis's leading outputs
+# For each tracker, one for each of an analysis's leading outputs.
+Statistics = list[list[Statistic]]
 
 
 class OfficialSums:
@@ -81,8 +79,8 @@ class OfficialSums:
     def _supervised_eao(self, analysis: Any) -> Statistics:
         def sums(tracker: Any, sequence: Any) -> Array:
             terms = np.zeros((3, analysis.high + 1))
-            bounds = sequence.size if analysis.eaocurve.bounded else None
             for trajectory in self._experiment.gather(tracker, sequence):
+                bounds = sequence.size if analysis.eaocurve.bounded else None
                 overlaps = calculate_overlaps(trajectory.regions(), sequence.groundtruth(), bounds)
                 ends, starts = supervised.locate_failures_inits(trajectory.regions())
                 terms += eao_terms(np.array(overlaps), starts, ends, analysis.high)

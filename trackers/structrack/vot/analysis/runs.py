@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from vot.experiment.multirun import UnsupervisedExperiment
 from vot.experiment.multistart import find_anchors
-from vot.region import Mask, Polygon, Special
+from vot.region import Mask, Polygon, Rectangle, Special
 from vot.tracker.results import Trajectory
 
 from structrack.regions import Region
@@ -79,4 +79,6 @@ def as_region(region: Any) -> Region | None:
         return Region.from_mask(MaskPatch(region.mask, *region.offset).trimmed())
     if isinstance(region, Polygon):
         return Region.from_points(region.points())
-    return Region.from_box((region.x, region.y, region.width, region.height))
+    if isinstance(region, Rectangle):
+        return Region.from_box((region.x, region.y, region.width, region.height))
+    return Region.from_box((region.x - 1, region.y - 1, 2, 2))  # a point, to be drawn

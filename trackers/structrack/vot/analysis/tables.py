@@ -83,13 +83,13 @@ def build_section(
     attributes: dict[str, set[str]] | None,
 ) -> Section:
     """`runs` has each tracker's frames by sequence. `attributes` is None without ground truth."""
-    is_scored = attributes is not None
     whole = [list(run.values()) for run in runs]
+    is_scored = attributes is not None and any(np.isfinite(f["overlap"]).any() for f in whole[0])
 
     def measured(measures: list[frames.FrameMeasure]) -> dict[str, Measure]:
         return {item.name: Measure.of([item.of(run) for run in whole]) for item in measures}
 
-    is_plotted = is_scored and is_one_pass(experiment) and bool(frames.success_curves(whole[0]))
+    is_plotted = is_scored and is_one_pass(experiment)
     sums = OfficialSums(experiment, trackers, sequences)
     measures = _official_measures(sums, official.scores)
     measures |= measured([frames.SUCCESS, frames.PRECISION] * is_plotted + [frames.SPEED])
@@ -106,7 +106,7 @@ def build_section(
         {sequence.name: len(sequence) for sequence in sequences},
         measures,
         by_sequence,
-        [] if attributes is None else _attribute_tables(experiment, sequences, runs, attributes),
+        _attribute_tables(experiment, sequences, runs, attributes or {}) if is_scored else [],
         [np.mean(frames.success_curves(run), axis=0) for run in plotted],
         [np.mean(frames.precision_curves(run), axis=0) for run in plotted],
         official.plots,

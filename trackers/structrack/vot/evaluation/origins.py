@@ -112,7 +112,7 @@ def _serving(entry: Entry, described: Settings) -> Settings:
         "long_term": entry.long_term,
         "channel": entry.channel,
         "env": described["env"],
-    }
+    } | ({"points": True} if entry.points else {})
 
 
 def _preset(entry: Entry, described: Settings) -> tuple[Settings, Code]:

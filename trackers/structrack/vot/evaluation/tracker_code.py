@@ -26,7 +26,7 @@ def tracker_code(tracker: Any) -> Code:
     command, paths = described["command"], described.get("paths", "")
     paths = paths.split(os.pathsep) if isinstance(paths, str) else paths
     folders = [Path(tracker.source).parent / path for path in paths]
-    if tracker.protocol == "traxpython":
+    if tracker.protocol in ("traxpython", "folderpython"):
         words = ["-m" if re.fullmatch(r"[\w.]+", command) else "-c", command]
         return _CodeFinder(folders).of_command(["python", *words])
     if tracker.protocol in ("traxmatlab", "traxoctave"):

@@ -192,7 +192,7 @@ function timelineRow(tracker, chart, line) {
   plot.onpointerleave = () => readout.replaceChildren();
 
   const count = line.failures.length;
-  let summary = line.overlap.some((x, i) => i && x >= 0) ? `Failures: ${count}` : "No ground truth";
+  let summary = line.overlap.some((x, i) => i && x >= 0) ? `Failures: ${count}` : "No overlap is known";
   if (low < 0 || high > 1) summary += `; confidence from ${low.toPrecision(3)} to ${high.toPrecision(3)}`;
   const figures = line.failures.filter(([frame]) => frame in line.pictures).map((s) => figure(s, line));
   const heading = [element("h3", {}, tracker), summary, readout];

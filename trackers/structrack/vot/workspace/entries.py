@@ -23,6 +23,7 @@ class Entry:
     options: Mapping[str, Any] = field(default_factory=dict)
     long_term: bool = False
     channel: str = "color"
+    points: bool = False
 
     @classmethod
     def parse(cls, command: str) -> Self | None:
@@ -38,7 +39,8 @@ class Entry:
         except (SyntaxError, ValueError):
             return None
         long_term, channel = options.pop("long_term", False), options.pop("channel", "color")
-        return cls(name, options, long_term, channel)
+        points = options.pop("points", False)
+        return cls(name, options, long_term, channel, points)
 
     @property
     def command(self) -> str:
@@ -47,6 +49,8 @@ class Entry:
             settings["long_term"] = True
         if self.channel != "color":
             settings["channel"] = self.channel
+        if self.points:
+            settings["points"] = True
         arguments = [f"{key}={_literal(value)}" for key, value in settings.items()]
         return f"{CALL}({', '.join([_literal(self.tracker), *arguments])})"
 

@@ -89,7 +89,8 @@ def _register_presets(
     config: Config, stack: StackFile, adapt: bool, note: Callable[[str], None]
 ) -> None:
     channel = _channel(config.sequences)
-    entries = {name: Entry(name, {}, stack.long_term, channel) for name in structrack.names()}
+    serving = stack.long_term, channel, stack.points
+    entries = {name: Entry(name, {}, *serving) for name in structrack.names()}
     if added := register(config, entries, adapt and not _has_results(config.root)):
         mode = "long-term: a lost target is reported absent" if stack.long_term else "short-term"
         note(f"registered {', '.join(added)} ({mode})")

@@ -23,7 +23,7 @@ def registered(config: Config) -> dict[str, Entry | None]:
 def register(config: Config, entries: Mapping[str, Entry], adapt: bool = False) -> list[str]:
     """Append the entries whose identifiers are free, and return those identifiers.
 
-    With `adapt`, an entry that differs only in `long_term` or `channel` is brought into line.
+    With `adapt`, an entry that differs only in how it is served is brought into line.
     """
     path = config.root / REGISTRY
     if not {path, config.root} & set(config.registries):
@@ -46,7 +46,8 @@ def register(config: Config, entries: Mapping[str, Entry], adapt: bool = False) 
 
 
 def _section(identifier: str, entry: Entry) -> str:
-    lines = [f"[{identifier}]", "protocol = traxpython", f"command = {entry.command}"]
+    protocol = "folderpython" if entry.points else "traxpython"
+    lines = [f"[{identifier}]", f"protocol = {protocol}", f"command = {entry.command}"]
     if (
         shlex.split(sys.executable.replace("'", " ")) != [sys.executable]
         and sys.platform != "win32"

@@ -47,6 +47,8 @@ def listed(folder: Path) -> list[str]:
 
 def check_sequences(sequences: Collection[Sequence], stack: StackFile) -> None:
     """Refuse now what would stop the toolkit in the middle of a run."""
+    if sequences and stack.points:
+        raise ValueError("this stack needs points, but --import reads regions; let it download")
     for name, count in Counter(plain_name(sequence.name) for sequence in sequences).items():
         if count > 1:
             raise ValueError(f"two sequences would be called {name}; import one with --name")

@@ -15,11 +15,10 @@ LOCAL_STACKS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*
 DEFAULT_STACK = "unsupervised"  # the only protocol that suits any annotation
 LONG_TERM_ANALYSES = {"average_tpr", "pr_curve", "pr_curves", "f_curve", "longterm_ar"}
 NEEDS_TEXT = "starts trackers from text, which ours do not take"
-NEEDS_POINTS = "asks for tracks of points, which our trackers do not give"
 VOTS_ONLY_STACKS = {  # what toolkit 0.7.4 does not ship, and the obstacle there
     "davis2017val": needs("vots"),
     "vots2026/main": needs("vots"),
-    "vots2026/point": NEEDS_POINTS,
+    "vots2026/point": needs("vots"),
     "vots2026/referral": NEEDS_TEXT,
 }
 
@@ -51,7 +50,12 @@ class StackFile:
     def long_term(self) -> bool:
         """Whether a tracker gains by reporting absence."""
         scores_absence = self.multiobject or bool(self.analyses & LONG_TERM_ANALYSES)
-        return scores_absence and not self.short_term
+        return scores_absence and not (self.short_term or self.points)
+
+    @property
+    def points(self) -> bool:
+        """Whether it gives, and asks for, points in place of regions."""
+        return any(analysis.startswith("vot.analysis.point.") for analysis in self.analyses)
 
     @property
     def analyses(self) -> set[str]:
@@ -63,8 +67,8 @@ class StackFile:
         """Why the installed toolkit, or our trackers, cannot run it."""
         if self.has("referral"):
             return NEEDS_TEXT
-        if any(analysis.startswith("vot.analysis.point.") for analysis in self.analyses):
-            return NEEDS_POINTS
+        if self.points and EXTRA != "vots":
+            return needs("vots")
         is_realtime = any("realtime" in experiment for experiment in self.experiments.values())
         if EXTRA == "vots" and (self.short_term or is_realtime):
             return f"has restarts, anchors or real time, and so {needs('vot')}"
