@@ -44,7 +44,7 @@ def serve(name: str, settings: dict[str, str], long_term: bool, channel: str) ->
     from structrack.presets import resolve_options
 
     resolve_options(name, settings)
-    structrack.serve(name, long_term=long_term, channel=channel, **settings)
+    structrack.serve(name, long_term=long_term, channel=channel, points=False, **settings)
 
 
 COMMANDS = (list_trackers, serve)

@@ -122,7 +122,7 @@ def _pictures(experiment: Any, sequence: Any, runs: dict[str, list[Run]]) -> Ite
         picture = as_bgr(read_frame(sequence, index), stretch)
         picture = cv2.resize(picture, np.multiply(sequence.size, scale).tolist())
         truths = [run.truth[place] for run in objects]
-        layers = [(TRUTH, 6, truths)]  # wide, so that it shows under an answer that is right
+        layers = [(TRUTH, 4, truths)]  # wide, so that it shows under an answer that is right
         in_sight = not all(region.is_empty() for region in truths)
         key = [
             (TRUTH, "frame", str(index + 1)),
