@@ -20,9 +20,9 @@ from structrack_core.geometry import RotatedBox
 # Evidence is in log-odds. The constants were chosen on half of the benchmark's videos.
 CHANGE = 6.0  # against a run losing or finding the target in any one frame
 AGREEMENT, SAME_PLACE = 10.0, 0.5  # for both being on it: per unit of overlap above this one
-CONFIDENCE = 0.1  # the share of a frame's own log-odds that is news; its neighbours repeat it
+CONFIDENCE = 0.2  # the share of a frame's own log-odds that is news; its neighbours repeat it
 UNSURE_DRIFT = 30.0  # a frame of no confidence adds as much drift as so many sure ones
-SUREST = 0.99
+SUREST = 0.9  # more confidence is no more evidence: a run can be sure of a distractor
 
 IS_ON = np.array([[1, 1], [1, 0], [0, 1], [0, 0]], bool)  # each state's forward and backward run
 
