@@ -1,8 +1,8 @@
 """Whether a tracker notices that its target has gone, and finds it again somewhere else."""
 
 import numpy as np
-from replay import OTB, create, read_frames, sequence_names
 from report import Bench, write_table
+from runner import OTB, create, read_frames, sequence_names
 from vot.dataset import load_sequence
 
 from structrack_core.geometry import RotatedBox, overlap

@@ -4,7 +4,6 @@ import time
 from itertools import pairwise
 
 import numpy as np
-from replay import OTB, VOT, create, follow, read_frames, sequence_names
 from report import (
     Bench,
     claim,
@@ -15,6 +14,7 @@ from report import (
     with_interval,
     write_table,
 )
+from runner import OTB, VOT, create, follow, read_frames, sequence_names
 from scores import interval
 from vot.dataset import load_sequence
 from vot.region import calculate_overlap
@@ -70,9 +70,7 @@ def crops(bench: Bench) -> None:
     clips = []
     for name in sequence_names(bench.root / VOT.workspace)[::CLIP_EVERY]:
         sequence = load_sequence(str(bench.root / VOT.workspace / "sequences" / name))
-        clips.append(
-            list(zip(read_frames(sequence, CLIP_FRAMES), sequence.groundtruth(), strict=False))
-        )
+        clips.append((read_frames(sequence, CLIP_FRAMES), sequence.groundtruth()[:CLIP_FRAMES]))
     rows = []
     for spec in ("m32beststruck", "m32beststruck:deep=crops:output=pool:input_side=128"):
         tracker = create(spec)
@@ -80,10 +78,10 @@ def crops(bench: Bench) -> None:
         start = time.process_time()
         overlaps = [
             calculate_overlap(region, truth)
-            for clip in clips
-            for (region, _), (_, truth) in list(
-                zip(follow(tracker, clip, False), clip, strict=True)
-            )[1:]
+            for frames, truths in clips
+            for [(region, _)], truth in zip(
+                list(follow(tracker, frames, [truths], OTB))[1:], truths[1:], strict=True
+            )
         ]
         milliseconds = (time.process_time() - start) / len(overlaps) * 1e3
         rows.append(

@@ -5,8 +5,8 @@ import time
 
 import cv2
 import numpy as np
-from replay import DAVIS, OTB, VOT, VOT_LATE, VOT_REVERSED, create, read_frames, sequence_names
 from report import Bench, figure_path, new_figure, number, with_interval, write_table
+from runner import DAVIS, OTB, VOT, VOT_LATE, VOT_REVERSED, create, read_frames, sequence_names
 from scores import separation
 from vot.dataset import load_sequence
 

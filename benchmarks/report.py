@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from replay import Protocol, Run, complete
+from runner import Protocol, Run, complete
 from scores import Results, difference, interval
 
 from structrack.vot.analysis.bootstrap import Statistic
@@ -25,10 +25,10 @@ class Bench:
         self, specs: Iterable[str], protocol: Protocol, seeds: int = SEEDS
     ) -> dict[str, Results]:
         """Runs what is missing. With no seeds, the specs name results that are already stored."""
-        counts = {spec: min(seeds, 1) if spec.startswith("fusion") else seeds for spec in specs}
-        runs = [Run(spec, protocol, seed) for spec, n in counts.items() for seed in range(n)]
-        complete(self.root, runs, self._jobs)  # the fusion trackers draw no random numbers
-        return {spec: Results(self.root, spec, protocol, n) for spec, n in counts.items()}
+        specs = list(specs)
+        runs = [Run(spec, protocol, seed) for spec in specs for seed in range(seeds)]
+        complete(self.root, runs, self._jobs)
+        return {spec: Results(self.root, spec, protocol, seeds) for spec in specs}
 
 
 def number(statistic: Statistic, digits: int = 3) -> str:

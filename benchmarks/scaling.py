@@ -13,7 +13,6 @@ from report import write_table
 from tqdm import tqdm
 
 import structrack
-from structrack_core.geometry import RotatedBox
 
 HD, UHD = (1280, 720), (3840, 2160)
 TURNS, FRAMES_PER_TURN = 10, 21
@@ -46,16 +45,16 @@ def _images(case: Case) -> list[np.ndarray]:
 def _timed(name: str, case: Case) -> Iterator[float]:
     """Milliseconds of processor time for `init`, and then for each frame."""
     images = _images(case)
-    boxes = [RotatedBox.from_box(box) for box in case.clip.shapes()]
-    trackers = [structrack.create(name) for _ in boxes]
-    trackers[0].warm_up()
+    trackers = structrack.MultiTracker(name)
+    trackers.warm_up()
     for index in itertools.count():
         start = time.thread_time()
-        for tracker, box in zip(trackers, boxes, strict=True):
-            if index:
-                tracker.update(images[index % LOOP])
-            else:
-                tracker.init(images[0], box.turned(math.radians(case.degrees)).corners())
+        if index:
+            trackers.update(images[index % LOOP])
+        for key, region in enumerate([] if index else case.clip.regions()):
+            trackers.add(
+                key, images[0], region.rotated.turned(math.radians(case.degrees)).corners()
+            )
         yield (time.thread_time() - start) * 1e3
 
 

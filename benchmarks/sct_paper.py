@@ -4,7 +4,6 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-from replay import OTB, VOT, sequence_names
 from report import (
     Bench,
     claim,
@@ -15,6 +14,7 @@ from report import (
     with_interval,
     write_table,
 )
+from runner import OTB, VOT, sequence_names
 
 from structrack.vot.analysis.frames import OVERLAP_THRESHOLDS, success_curves
 from structrack.vot.datasets.otb_attributes import otb_attributes
