@@ -137,6 +137,8 @@ def shared_area(first: RotatedBox, second: RotatedBox) -> float:
     """Area common to two boxes."""
     if first.side == 0 or second.side == 0:
         return 0.0
+    if math.dist(first[:2], second[:2]) > (math.hypot(*first[2:4]) + math.hypot(*second[2:4])) / 2:
+        return 0.0
     origin = (first.cx, first.cy)  # keeps float32 precise
     a, b = ((box.corners() - origin).astype(np.float32) for box in (first, second))
     return max(float(cv2.intersectConvexConvex(a, b)[0]), 0.0)

@@ -32,6 +32,14 @@ def patch_to_frame(region: RotatedBox, size: Size, origin: tuple[int, int] = (0,
     return np.array([[step_x * cos, -step_y * sin, x], [step_x * sin, step_y * cos, y]])
 
 
+def patch_to_patch(region: RotatedBox, size: Size, other: RotatedBox, other_size: Size) -> Array:
+    """2x3 map from the pixel indices of one region's patch to those of another's."""
+    (a, b, x), (c, d, y) = patch_to_frame(region, size).tolist()
+    (e, f, u), (g, h, v) = patch_to_frame(other, other_size).tolist()
+    inverse = np.array([[h, -f], [-g, e]]) / (e * h - f * g)
+    return np.asarray(inverse @ [[a, b, x - u], [c, d, y - v]])
+
+
 def crop(image: Image, region: RotatedBox, size: Size) -> Image:
     """Resample the region of a grey, BGR or BGRA frame to a BGR patch, repeating edge pixels."""
     return resample(Pixels.of(image), patch_to_frame(region, size), size)

@@ -29,13 +29,6 @@ def rings(radius: float, count: int, spokes: int, staggered: bool = False) -> Ar
     return np.vstack([[0.0, 0.0], np.column_stack([points.real, points.imag])])
 
 
-def tiles(point: tuple[float, ...], side: float, frame_size: tuple[int, int]) -> Array:
-    """Nx2 centres of squares, at most this large, that cover a frame; nearest to a point first."""
-    counts = [math.ceil(length / side) for length in frame_size]
-    centres = (np.indices(counts).reshape(2, -1).T + 0.5) * frame_size / counts
-    return np.asarray(centres[np.hypot(*(centres - point).T).argsort(kind="stable")])
-
-
 @kernel
 def m_best(scores: Array, features: Array, count: int, diversity: float) -> Array:
     """Indices of `count` boxes that score well and differ (MBestStruck eq. 8).

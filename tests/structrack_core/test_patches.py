@@ -2,11 +2,10 @@ import cv2
 import numpy as np
 import pytest
 from scipy import ndimage
-from structrack_core.glance import Glance
 
 from structrack_core.geometry import RotatedBox
 from structrack_core.imaging.pixels import Pixels
-from structrack_core.patches import View, crop
+from structrack_core.patches import View, crop, patch_to_frame, patch_to_patch
 
 
 def plain_crop(image, region, size):
@@ -62,8 +61,6 @@ def test_a_view_is_read_in_place_as_its_copy_would_be(photo, view):
     for side in (40, 100, 300):
         region = RotatedBox(100, 90, side, side, 0.7)
         assert (crop(image, region, (40, 40)) == crop(copy, region, (40, 40))).all()
-        assert Glance(copy, region).is_repeated_in(image)
-        assert not Glance(copy ^ np.uint8([0, 0, 1]), region).is_repeated_in(image)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 3), (2, 2), (5, 4)])
@@ -78,3 +75,10 @@ def test_a_view_puts_its_box_on_whole_pixels(photo):
     view = View(photo, box, 5, 1.0)
     assert view.to_patch(box[None]).tolist() == [[5, 5, 21, 17]]
     assert (view.colour[5:22, 5:26] == photo[40:57, 30:51]).all()
+
+
+def test_a_patchs_pixels_map_to_anothers():
+    first, second = RotatedBox(50, 40, 30, 20, 0.4), RotatedBox(44, 47, 60, 50, -0.2)
+    there = patch_to_patch(first, (15, 10), second, (20, 25)) @ (3, 7, 1)
+    in_frame = patch_to_frame(first, (15, 10)) @ (3, 7, 1)
+    assert patch_to_frame(second, (20, 25)) @ (*there, 1) == pytest.approx(in_frame)

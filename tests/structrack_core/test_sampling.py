@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from structrack_core.sampling import disc, m_best, rings, tiles
+from structrack_core.sampling import disc, m_best, rings
 
 
 def test_grids_have_the_papers_counts():
@@ -24,9 +24,3 @@ def test_m_best_is_equation_8(diversity, rng):
 
 def test_m_best_of_too_few_blank_boxes():
     assert sorted(m_best(np.zeros(3), np.zeros((3, 8), np.uint8), 64, 0.1)) == [0, 1, 2]
-
-
-def test_tiles_cover_the_frame_nearest_first():
-    centres = tiles((10, 10), 45, (100, 80))
-    assert len(centres) == 6
-    assert centres[[0, -1]] == pytest.approx(np.array([[100 / 6, 20], [500 / 6, 60]]))

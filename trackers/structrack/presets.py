@@ -61,13 +61,22 @@ PRESETS = {
         DeepStruckOptions(m=64, diversity=0.0875, **_OBJECTNESS),
         "backbone",
     ),
-    "fusion": Preset("The fastest good tracker; needs no model files", "fusion", FusionOptions()),
+    "fusion": Preset(
+        "The fastest good tracker; needs no model files", "fusion", FusionOptions(), revised="0.3.0"
+    ),
     "fusion-mask": Preset(
-        "The most accurate: fusion with SAM 2.1 masks",
+        "fusion with SAM 2.1 masks: more accurate, and still real-time",
         "fusion",
         FusionMaskOptions(),
         "mask",
-        revised="0.2.0",
+        revised="0.3.0",
+    ),
+    "fusion-max": Preset(
+        "The most accurate: SAM 2.1 on every frame, in larger crops",
+        "fusion",
+        FusionMaskOptions(every=1, mask_every=1, crop=256, mask_crop=416, memories=5),
+        "mask",
+        revised="0.3.0",
     ),
 }
 

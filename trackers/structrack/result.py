@@ -46,10 +46,9 @@ class Result:
         """The mask, cropped to its bounds; far cheaper than `mask`."""
         patch = self._segment
         if isinstance(patch, MaskScores):
-            patch = patch.paste(self.frame_size)
-        if patch is None or patch.is_empty:
-            patch = fill_box(self.rotated, self.frame_size)
-        return patch.trimmed()
+            pasted = patch.paste(self.frame_size)
+            patch = None if pasted.is_empty else pasted
+        return (patch or fill_box(self.rotated, self.frame_size)).trimmed()
 
     @cached_property
     def mask(self) -> Array:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.compute.jit import kernel, subkernel
+from structrack_core.compute.jit import subkernel
 from structrack_core.compute.matmul import matmul, matmul_into
 
 
@@ -72,7 +72,7 @@ def inverse(basis: Basis, spectrum: Array) -> Array:
     return maps.reshape(len(maps), -1, channels)
 
 
-@kernel
+@subkernel
 def correlate(basis: Basis, spectrum: Array, taps: Array) -> Array:
     """sum over u and channels of taps(u) maps(t + u), from both spectra, at 32 or more t a row."""
     product = np.empty(spectrum.shape[:3], np.float32)

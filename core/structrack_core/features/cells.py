@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.compute.jit import inline, kernel, subkernel
+from structrack_core.compute.jit import inline, subkernel
 from structrack_core.compute.simd import (
     fill8,
     fill16,
@@ -17,7 +17,6 @@ from structrack_core.compute.simd import (
     store,
     total,
 )
-from structrack_core.features.tones import TONES
 
 CELL = 4
 CHANNELS = 32
@@ -29,13 +28,9 @@ CLIP = 0.4
 UNSIGNED_SHARE = 0.6  # of each direction's channel, which it has in common with the opposite one
 
 
-def cell_maps(patch: Image) -> Array:
-    """(H/4)x(W/4)x32 float32 maps of a BGR patch."""
-    return _cell_maps(patch, TONES)
-
-
-@kernel
-def _cell_maps(patch: Image, tones: Array) -> Array:
+@subkernel
+def cell_maps(patch: Image, tones: Array) -> Array:
+    """(H/4)x(W/4)x32 float32 maps of a BGR patch. `tones.TONES` is too large to compile in."""
     maps = np.empty((patch.shape[0] // CELL, patch.shape[1] // CELL, CHANNELS), np.float32)
     _write_gradients(_votes(patch), maps)
     _write_tones(patch, tones, maps)

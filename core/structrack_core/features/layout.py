@@ -19,6 +19,11 @@ class Layout(NamedTuple):
         """The part of the frame that maps of this size show."""
         return box.resized(box.width * columns / self.target[0], box.height * rows / self.target[1])
 
+    def focus(self, falloff: float) -> Array:
+        """float32 weights of the taps, which sum to 1 and fall away from the centre."""
+        weights = np.exp(-falloff * self.squared_radii())
+        return np.asarray(weights / weights.sum(), np.float32)
+
     def squared_radii(self) -> Array:
         """For each tap; 1 on the ellipse in the box."""
         x, y = (

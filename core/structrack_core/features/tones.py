@@ -7,7 +7,7 @@ import numpy as np
 
 from structrack_core.arrays import Array
 
-TONE_WEIGHT = 0.7  # length of a pixel's tone vector; a cell's gradient vector is about 1
+TONE_WEIGHT = 0.5  # length of a pixel's tone vector; a cell's gradient vector is about 1
 
 
 def _tone_table() -> Array:

@@ -1,6 +1,8 @@
 """Masks of a target: between a frame's pixels and a patch's scores."""
 
+import itertools
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import cv2
@@ -9,7 +11,7 @@ import numpy as np
 from structrack_core.arrays import Array, Image
 from structrack_core.compute.jit import kernel
 from structrack_core.geometry import RotatedBox, Size, size_of
-from structrack_core.patches import patch_to_frame, pixel_bounds
+from structrack_core.patches import patch_to_frame, patch_to_patch, pixel_bounds
 
 SCORE_STEPS = 16  # per unit, in a mask's stored scores
 EDGE_WINDOW, EDGE_NOISE = (7, 7), 50.0  # px; variance in grey levels squared
@@ -68,6 +70,13 @@ class MaskScores(NamedTuple):
         """From float32 scores, of which those within 8 of zero keep their value."""
         return cls(cv2.multiply(scores, (SCORE_STEPS,), dtype=cv2.CV_8S), region)
 
+    def over(self, region: RotatedBox, size: Size) -> Array:
+        """The float32 scores at another patch's pixels; -1 beyond their own region."""
+        matrix = patch_to_patch(region, size, self.region, size_of(self.scores))
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        scores = self.scores * np.float32(1 / SCORE_STEPS)
+        return cv2.warpAffine(scores, matrix, size, flags=flags, borderValue=(-1,))
+
     def paste(self, frame_size: Size) -> MaskPatch:
         return paste_mask(self.scores.astype(np.float32), self.region, frame_size)
 
@@ -81,17 +90,25 @@ def crop_mask(mask: MaskPatch, region: RotatedBox, size: Size) -> Array:
 
 def paste_mask(scores: Array, region: RotatedBox, frame_size: Size) -> MaskPatch:
     """The frame pixels at which a float32 patch of the region, interpolated, is positive."""
+    rows, columns = pixel_bounds(_positive(scores, region), frame_size)
+    inside = _pasted(scores, region, rows, columns) > 0
+    return MaskPatch(inside.view(np.uint8), columns.start, rows.start)
+
+
+def _positive(scores: Array, region: RotatedBox) -> RotatedBox:
+    """The part of the region in which the scores can be positive."""
     x, y, width, height = cv2.boundingRect((scores > 0).view(np.uint8))
     step_x, step_y = region.width / scores.shape[1], region.height / scores.shape[0]
     along, across = (x + width / 2) * step_x, (y + height / 2) * step_y
     positive = region.moved(along - region.width / 2, across - region.height / 2)
     # Interpolation reaches half a step past the outermost positive scores' own pixels.
-    positive = positive.resized((width + 1) * step_x, (height + 1) * step_y)
-    rows, columns = pixel_bounds(positive, frame_size)
+    return positive.resized((width + 1) * step_x, (height + 1) * step_y)
+
+
+def _pasted(scores: Array, region: RotatedBox, rows: slice, columns: slice) -> Array:
     matrix = patch_to_frame(region, size_of(scores), (columns.start, rows.start))
     size = (columns.stop - columns.start, rows.stop - rows.start)
-    pasted = cv2.warpAffine(scores, matrix, size)
-    return MaskPatch((pasted > 0).view(np.uint8), columns.start, rows.start)
+    return cv2.warpAffine(scores, matrix, size)
 
 
 def fill_box(box: RotatedBox, frame_size: Size) -> MaskPatch:
@@ -124,3 +141,55 @@ def snap_to_edges(logits: Array, patch: Image) -> Array:
     slope = (local(guide * scores) - mean_guide * mean_score) / (variance + EDGE_NOISE)
     fitted = local(slope) * guide + local(mean_score - slope * mean_guide)
     return np.asarray(fitted[..., 0] + fitted[..., 1] + fitted[..., 2])
+
+
+def carry_along(scores: Array, before: Image, after: Image) -> Array:
+    """Scores over one BGR patch, moved by optical flow to where those pixels are in the next."""
+    finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    finder.setFinestScale(1)
+    greys = [cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (after, before)]
+    flow = finder.calc(*greys, None)  # type: ignore[call-overload]
+    flags = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+    return np.asarray(cv2.remap(scores, flow, None, flags, borderMode=cv2.BORDER_REPLICATE))
+
+
+def share_out(
+    masks: Sequence[MaskScores | None], frame_size: Size
+) -> dict[int, tuple[MaskPatch, list[MaskScores]]]:
+    """For each mask that may touch others: the pixels that it scores highest, and those others."""
+    present = {i: mask for i, mask in enumerate(masks) if mask}
+    if len(present) < 2:
+        return {}
+    bounds = {i: pixel_bounds(_positive(*mask), frame_size) for i, mask in present.items()}
+    shared: dict[tuple[int, int], tuple[slice, ...]] = {}
+    for i, j in itertools.combinations(present, 2):
+        spans = tuple(
+            slice(max(a.start, b.start), min(a.stop, b.stop))
+            for a, b in zip(bounds[i], bounds[j], strict=True)
+        )
+        if all(each.start < each.stop for each in spans):
+            shared[i, j] = spans
+    touching = sorted(set(itertools.chain(*shared)))
+    scores = {
+        i: _pasted(present[i].scores.astype(np.float32), present[i].region, *bounds[i])
+        for i in touching
+    }
+    kept = {i: scores[i] > 0 for i in touching}
+    rivals: dict[int, list[MaskScores]] = {i: [] for i in touching}
+    for (i, j), spans in shared.items():
+        first, second = (
+            tuple(
+                slice(s.start - b.start, s.stop - b.start)
+                for s, b in zip(spans, bounds[k], strict=True)
+            )
+            for k in (i, j)
+        )
+        wins = scores[i][first] >= scores[j][second]
+        kept[i][first] &= wins
+        kept[j][second] &= ~wins
+        rivals[i].append(present[j])
+        rivals[j].append(present[i])
+    return {
+        i: (MaskPatch(kept[i].view(np.uint8), bounds[i][1].start, bounds[i][0].start), rivals[i])
+        for i in touching
+    }

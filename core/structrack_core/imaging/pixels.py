@@ -32,7 +32,3 @@ class Pixels(NamedTuple):
         step = image.strides[2] if image.shape[2:] > (1,) else 0
         (rows, columns), (row_step, column_step) = image.shape[:2], image.strides[:2]
         return cls(memory, first, rows, columns, row_step, column_step, step)
-
-    def channel(self, index: int) -> Self:
-        """As a grey frame."""
-        return self._replace(first=self.first + index * self.step, step=0)

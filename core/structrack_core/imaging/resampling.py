@@ -7,11 +7,10 @@ and rounds differently for grey and colour.
 import math
 from typing import Any
 
-import cv2
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.compute.jit import inline, kernel
+from structrack_core.compute.jit import inline, subkernel
 from structrack_core.compute.simd import fill4, load4, store
 from structrack_core.geometry import Size
 from structrack_core.imaging.pixels import Pixels
@@ -20,21 +19,34 @@ BITS = 9  # after the point, in positions
 ONE = 1 << BITS
 
 
+@subkernel
 def resample(pixels: Pixels, matrix: Array, size: Size) -> Image:
     """A BGR patch whose pixel (x, y) is at matrix @ (x, y, 1) in the frame.
 
     Bilinear; or, where that would skip pixels, the mean of 2x2 or 3x3 pixels spread over the step.
     """
-    if pixels.step == 1:
-        return _resample(pixels, matrix, *size)
-    if pixels.step == -1:
-        return cv2.cvtColor(_resample(pixels.channel(2), matrix, *size), cv2.COLOR_RGB2BGR)
-    channels = range(3 if pixels.step else 1)
-    planes = [cv2.extractChannel(_resample(pixels.channel(c), matrix, *size), 0) for c in channels]
-    return cv2.merge(planes if pixels.step else planes * 3)
+    memory, first, rows, columns, row_step, column_step, step = pixels
+    patch = bytes_read = np.empty((0, 0, 3), np.uint8)
+    for channel in range(3):
+        # One pass reads three neighbouring bytes, which serve all channels of BGR, RGB and grey.
+        if channel == 0 or abs(step) > 1:
+            start = first - 2 if step == -1 else first + channel * step
+            plane = Pixels(memory, start, rows, columns, row_step, column_step, step)
+            bytes_read = _resample(plane, matrix, size[0], size[1])
+            if step == 1:
+                return bytes_read
+        if channel == 0:
+            patch = np.empty_like(bytes_read)
+        source, target = (
+            bytes_read.ravel()[2 - channel if step == -1 else 0 :],
+            patch.ravel()[channel:],
+        )
+        for i in range(size[0] * size[1]):
+            target[3 * i] = source[3 * i]
+    return patch
 
 
-@kernel
+@subkernel
 def _resample(pixels: Pixels, matrix: Array, width: int, height: int) -> Image:
     """Of the three bytes from each pixel's first on, whatever they hold."""
     flat, first, rows, columns, row_step, column_step, _ = pixels

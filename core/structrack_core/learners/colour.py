@@ -1,9 +1,11 @@
 """How likely each colour is to belong to the target rather than to its surroundings."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from structrack_core.arrays import Array, Image
-from structrack_core.compute.jit import inline, kernel
+from structrack_core.compute.jit import inline, subkernel
 
 BINS = 16**3
 RARE = 1e-4  # a colour with a smaller share of both histograms stays near UNSEEN
@@ -11,18 +13,13 @@ UNSEEN = 0.4
 NEGLIGIBLE = 1e-12  # keeps decayed bins out of the slow denormal range
 
 
-class ColourModel:
-    def __init__(self) -> None:
-        self._histograms = np.zeros((2, BINS), np.float32)
-        self._posterior = np.full(BINS, UNSEEN, np.float32)
+class ColourModel(NamedTuple):
+    histograms: Array  # of the target, and of its surroundings
+    posterior: Array  # each bin's probability of being target
 
-    def learn(self, patch: Image, weights: Array, rate: float) -> None:
-        """Blend in a BGR patch whose pixels count 2xHxW float32: for target, and for surround."""
-        _learn(self._histograms, self._posterior, patch, weights, rate)
-
-    def posterior(self, patch: Image, step: int = 1) -> Array:
-        """The float32 probability of being target, for every `step`-th row and column."""
-        return _look_up(self._posterior, patch, step)
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.zeros((2, BINS), np.float32), np.full(BINS, UNSEEN, np.float32))
 
 
 @inline
@@ -30,8 +27,10 @@ def _bin(patch: Image, y: int | np.uint64, x: int | np.uint64) -> np.uint64:
     return np.uint64(patch[y, x, 0] // 16 * 256 + patch[y, x, 1] // 16 * 16 + patch[y, x, 2] // 16)
 
 
-@kernel
-def _learn(histograms: Array, posterior: Array, patch: Image, weights: Array, rate: float) -> None:
+@subkernel
+def learn_colours(model: ColourModel, patch: Image, weights: Array, rate: float) -> None:
+    """Blend in a BGR patch whose pixels count 2xHxW float32: for target, and for surround."""
+    histograms, posterior = model
     for label in range(2):
         histogram, counts = histograms[label], weights[label]
         for i in range(BINS):
@@ -46,8 +45,10 @@ def _learn(histograms: Array, posterior: Array, patch: Image, weights: Array, ra
         posterior[i] = (target + np.float32(UNSEEN * RARE)) / (target + surround + np.float32(RARE))
 
 
-@kernel
-def _look_up(posterior: Array, patch: Image, step: int) -> Array:
+@subkernel
+def colour_posterior(model: ColourModel, patch: Image, step: int) -> Array:
+    """The float32 probability of being target, for every `step`-th row and column."""
+    posterior = model.posterior
     values = np.empty((patch.shape[0] // step, patch.shape[1] // step), np.float32)
     for y in range(values.shape[0]):
         for x in range(values.shape[1]):

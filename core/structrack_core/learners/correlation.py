@@ -5,7 +5,7 @@ preconditioned conjugate gradients, a few steps at a time. The taps cover only t
 margin, so the rest of each sample is real background to learn against.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -26,37 +26,56 @@ class Objective(NamedTuple):
     penalty: Array  # one per tap
 
 
-class CorrelationFilter:
+class CorrelationFilter(NamedTuple):
     """Works on maps of `cells` x `cells` x 32, with the target at the centre when it learns."""
 
-    def __init__(self, cells: int, penalty: Array, label_width: float, slots: int) -> None:
+    cells: fourier.Basis
+    fine: fourier.Basis
+    objective: Objective
+    memory: SampleMemory
+    taps: Array
+    spectrum: Array  # of the taps
+
+    @classmethod
+    def empty(cls, cells: int, penalty: Array, label_width: float, slots: int) -> Self:
         """`penalty` has the taps' shape; `label_width` is a standard deviation in cells."""
-        self._maps = fourier.basis(cells, cells, cells)
-        self._fine = fourier.basis(cells, FINE * cells, FINE * cells, 1 / FINE)
         in_y, in_x = fourier.frequencies(cells)
         variance = label_width**2
         label = 2 * np.pi * variance * np.exp(-variance / 2 * (in_y[:, None] ** 2 + in_x**2))
         support = fourier.basis(cells, penalty.shape[1], penalty.shape[0])
-        self._objective = Objective(support, label.astype(np.float32), penalty.astype(np.float32))
-        self.memory = SampleMemory.empty(label.shape, slots)
-        self.taps = np.zeros((*penalty.shape, CHANNELS), np.float32)
+        return cls(
+            fourier.basis(cells, cells, cells),
+            fourier.basis(cells, FINE * cells, FINE * cells, 1 / FINE),
+            Objective(support, label.astype(np.float32), penalty.astype(np.float32)),
+            SampleMemory.empty(label.shape, slots),
+            np.zeros((*penalty.shape, CHANNELS), np.float32),
+            np.zeros((len(in_y), 2, len(in_x), CHANNELS), np.float32),
+        )
 
-    def respond(self, maps: Array) -> Array:
-        """Scores at FINE positions per cell; near 1 on a target like those learnt, 0 elsewhere."""
-        return fourier.correlate(self._fine, self._transform(maps), self._taps_spectrum)
 
-    def learn(self, maps: Array, rate: float, steps: int) -> None:
-        remember(self.memory, self._transform(maps), rate)
-        _descend(self.memory, self._objective, self.taps, steps)
-        self._taps_spectrum = fourier.forward(self._objective.support, self.taps)
-
-    def _transform(self, maps: Array) -> Array:
-        spectrum = fourier.forward(self._maps, maps)
-        spectrum[0, :, len(spectrum) - 1] = 0  # each channel's mean
-        return spectrum
+@subkernel
+def respond(model: CorrelationFilter, maps: Array) -> Array:
+    """Scores at FINE positions per cell; near 1 on a target like those learnt, 0 elsewhere."""
+    return fourier.correlate(model.fine, _transform(model.cells, maps), model.spectrum)
 
 
 @kernel
+def learn(model: CorrelationFilter, maps: Array, rate: float, steps: int) -> None:
+    remember(model.memory, _transform(model.cells, maps), rate)
+    _descend(model.memory, model.objective, model.taps, steps)
+    new, kept = fourier.forward(model.objective.support, model.taps).ravel(), model.spectrum.ravel()
+    for i in range(len(new)):
+        kept[i] = new[i]
+
+
+@subkernel
+def _transform(cells: fourier.Basis, maps: Array) -> Array:
+    spectrum = fourier.forward(cells, maps)
+    spectrum[0, :, len(spectrum) - 1] = 0  # each channel's mean
+    return spectrum
+
+
+@subkernel
 def _descend(memory: SampleMemory, objective: Objective, taps: Array, steps: int) -> None:
     gradient = _gradient(memory, objective, taps, np.float32(1)).ravel()
     direction = np.zeros_like(taps)

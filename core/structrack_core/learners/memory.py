@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from structrack_core.arrays import Array
-from structrack_core.compute.jit import inline, kernel, subkernel
+from structrack_core.compute.jit import inline, subkernel
 from structrack_core.compute.simd import fill16, load16, store, total
 from structrack_core.features.cells import CHANNELS
 
@@ -55,7 +55,7 @@ def sample_at(spectra: Array, ky: int, kx: int, slot: int) -> Coefficients:
     return _load(spectra, real, real + CHANNELS)
 
 
-@kernel
+@subkernel
 def remember(memory: SampleMemory, spectrum: Array, rate: float) -> None:
     """Add a sample with the weight `rate`, which the others give up."""
     spectra, weights, gram, _ = memory

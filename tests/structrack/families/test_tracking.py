@@ -140,18 +140,3 @@ def test_a_first_mask_is_followed_by_masks(demo_frames, name):
     for image, cross in map(frame, range(1, 8)):
         mask = tracker.update(image).mask > 0
         assert (mask & cross).sum() / (mask | cross).sum() > 0.75  # its box would give 0.47
-
-
-@pytest.mark.parametrize("appeals", [True, False])
-def test_the_first_fusion_takes_the_target_back_from_a_false_restart(demo_frames, appeals):
-    images, boxes = demo_frames("lighting", 60)
-    tracker, astray = structrack.create("fusion-mask"), structrack.create("fusion-mask")
-    tracker.init(images[0], boxes[0].bounds())
-    astray.init(images[0], (250, 20, 50, 50))
-    loop = tracker._loop
-    loop._base, loop._accepted = astray._loop._base, astray._loop._accepted
-    loop._anchor = astray._loop._anchor
-    if not appeals:
-        loop._first_base = loop._base
-    result = [tracker.update(image) for image in images[1:4]][-1]
-    assert (overlap(result.rotated, boxes[3]) > 0.6) == appeals

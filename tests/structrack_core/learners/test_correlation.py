@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from structrack_core.learners.correlation import CorrelationFilter
+from structrack_core.learners.correlation import CorrelationFilter, learn, respond
 from structrack_core.learners.memory import FIRST_WEIGHT, SampleMemory, remember
 
 CELLS = 17
@@ -10,9 +10,9 @@ CELLS = 17
 def test_the_filter_is_the_least_squares_solution(rng):
     samples = rng.random((2, CELLS, CELLS, 32), np.float32)
     penalty = rng.uniform(1, 5, (3, 3))
-    learner = CorrelationFilter(CELLS, penalty, 1.5, slots=4)
-    learner.learn(samples[0], 1.0, 1)
-    learner.learn(samples[1], 0.25, 60)
+    learner = CorrelationFilter.empty(CELLS, penalty, 1.5, slots=4)
+    learn(learner, samples[0], 1.0, 1)
+    learn(learner, samples[1], 0.25, 60)
 
     along = np.exp(-0.5 * ((np.arange(CELLS) - 8) / 1.5) ** 2)
     hessian, aim = np.diag(penalty.repeat(32)), 0
@@ -24,7 +24,7 @@ def test_the_filter_is_the_least_squares_solution(rng):
         aim = aim + weight * design.T @ np.outer(along, along).ravel()
     assert learner.taps.ravel() == pytest.approx(np.linalg.solve(hessian, aim), abs=1e-4)
 
-    response = learner.respond(np.roll(samples[0], (3, -2), (0, 1)))
+    response = respond(learner, np.roll(samples[0], (3, -2), (0, 1)))
     peak = np.unravel_index(response.argmax(), response.shape)
     assert (np.array(peak) - 16.5) / 2 == pytest.approx((3, -2), abs=0.3)
 

@@ -3,8 +3,10 @@ import numpy as np
 import pytest
 
 from structrack_core.features.layout import Layout
+from structrack_core.features.views import views_of
 from structrack_core.geometry import RotatedBox
-from structrack_core.motion.pose import PoseEstimator, parabola_top
+from structrack_core.imaging.pixels import Pixels
+from structrack_core.motion.pose import PoseModel, parabola_top, refine_pose
 
 BOX = RotatedBox(105, 80, 70, 70)
 
@@ -16,14 +18,16 @@ def test_parabola_top():
 
 @pytest.mark.parametrize(("degrees", "scale"), [(10, 1.0), (0, 1.12), (-8, 0.92)])
 def test_the_pose_converges_on_a_turned_and_scaled_target(photo, degrees, scale):
-    pose = PoseEstimator(photo, BOX, Layout((7, 7), (10, 10)), 3, turns=True)
+    layout = Layout((7, 7), (10, 10))
+    template = views_of(Pixels.of(photo), [BOX], layout)[0]
+    model = PoseModel(
+        np.zeros((10, 10, 32), np.float32), template, 4 * layout.focus(1.3), np.zeros(5)
+    )
     changed = cv2.warpAffine(
         photo, cv2.getRotationMatrix2D((104.5, 79.5), -degrees, scale), (240, 200)
     )
     box = BOX
     for _ in range(10):
-        box = pose.refine(changed, box, np.zeros((10, 10, 32), np.float32))
+        box = refine_pose(Pixels.of(changed), box, layout, model, (0.6, 0.1, 0.55))
     assert np.degrees(box.angle) == pytest.approx(degrees, abs=1.5)
     assert box.side == pytest.approx(70 * scale, rel=0.02)
-    assert pose.likeness(changed, box) > 0.9
-    assert pose.likeness(changed, box.moved(40, 40)) < 0.3

@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
     confidence: float
     visible: bool
     box: Box | None = None  # upright, if tighter than the bounds of `rotated`
-    segment: MaskScores | None = None
+    segment: MaskScores | MaskPatch | None = None
 
 
 class Internals(NamedTuple):

@@ -1,28 +1,47 @@
 """The options of the fusion trackers."""
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
 
+from structrack.families.fusion.parameters import Parameters
 from structrack.families.options import NetworkOptions, Options
+
+USUAL = Parameters()
 
 
 class FusionOptions(Options):
     """`fusion`. Each option can turn one part off."""
 
-    samples: int = Field(12, ge=2, le=64, description="size of the filter's sample memory")
+    samples: int = Field(USUAL.samples, ge=2, le=64, description="size of the filter's memory")
     transplant: bool = Field(True, description="also learn the target on a shifted background")
-    colour: float = Field(0.2, ge=0, le=1, description="the colour model's share in detection")
-    fit: float = Field(0.5, ge=0, le=1, description="how far the answer follows the colour mask")
-    template: float = Field(3, ge=0, le=100, description="the template's weight in scale and angle")
+    colour: float = Field(USUAL.colour, ge=0, le=1, description="the colours' share in detection")
+    template: float = Field(USUAL.template, ge=0, le=100, description="its weight in the pose")
     rotation: bool = Field(True, description="follow the angle")
     camera: bool = Field(True, description="compensate for camera shake")
-    recovery: bool = Field(True, description="search the whole frame for a hidden target")
+    recovery: bool = Field(True, description="search the whole frame for a lost target")
+
+    def parameters(self) -> Parameters:
+        same = {"samples", "transplant", "colour", "template", "camera", "recovery"}
+        angle_gain = USUAL.angle_gain * self.rotation
+        return replace(USUAL, angle_gain=angle_gain, **self.model_dump(include=same))
 
 
 class FusionMaskOptions(FusionOptions, NetworkOptions):
-    """`fusion-mask`: those of `fusion`, and the segmenter's."""
+    """`fusion-mask` and `fusion-max`: those of `fusion`, and SAM's."""
 
-    every: int = Field(3, ge=1, description="frames between segmentations while all is calm")
-    memories: int = Field(5, ge=2, le=7, description="frames in the segmenter's memory")
-    precision: Literal["int8", "float32"] = Field("int8", description="of the segmenter's weights")
+    every: int = Field(USUAL.every[0], ge=1, description="frames between calm looks, from a box")
+    mask_every: int = Field(USUAL.every[1], ge=1, description="the same from a mask")
+    crop: int = Field(USUAL.crop[0], ge=128, le=1024, multiple_of=32, description="px, from a box")
+    mask_crop: int = Field(
+        USUAL.crop[1], ge=128, le=1024, multiple_of=32, description="the same from a mask"
+    )
+    memories: int = Field(USUAL.memories, ge=2, le=7, description="frames in SAM's memory")
+    precision: Literal["int8", "float32"] | None = Field(
+        None, description="of SAM's weights; int8 on the CPU, else float32"
+    )
+
+    def parameters(self) -> Parameters:
+        every, crop = (self.every, self.mask_every), (self.crop, self.mask_crop)
+        return replace(super().parameters(), every=every, crop=crop, memories=self.memories)

@@ -59,6 +59,12 @@ class MemoryBank:
         """Keep `memory` like the first one, beyond `capacity`, until three newer are pinned."""
         self._pinned.append(memory)
 
+    def forget(self) -> None:
+        """Keep only the first and the pinned memories."""
+        self._images.clear()
+        self._pointers.clear()
+        self._count = 0
+
     def tokens(self) -> Tokens:
         """Every token in the bank, with its age encoded in the keys."""
         first_age = min(self._count, len(self._pointer_ages) - 1)  # training saw none older

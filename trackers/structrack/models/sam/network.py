@@ -93,6 +93,18 @@ class Network:
         features, stride8, stride4 = self._run("image_encoder", patches=self._grid.patches(crop))
         return Encoding(features, stride8, stride4, features + self._graphs.embeddings["no_memory"])
 
+    def window(self, encoding: Encoding, box: tuple[int, int, int, int]) -> Encoding:
+        """A part (x, y, w, h) in multiples of 32 px, for a network of that size to go on with."""
+        (x, y, width, height), (rows, columns) = box, self.shape
+
+        def cut(tokens: Floats, step: int) -> Floats:
+            grid = tokens.reshape(rows // step, columns // step, -1)
+            part = grid[y // step : (y + height) // step, x // step : (x + width) // step]
+            return part.reshape(*tokens.shape[:-2], -1, tokens.shape[-1])
+
+        # The finer tokens are nested, so those of each block of 32 px lie together.
+        return Encoding(*map(cut, encoding, (16, 32, 32, 16)))
+
     def recall(self, encoding: Encoding, bank: MemoryBank) -> Encoding:
         """The same crop, seen with a target's memory; `prompt` then finds that target."""
         keys, values, cos, sin = bank.tokens()

@@ -12,14 +12,14 @@ SMALLEST_PART = 0.1  # of the largest part's area; smaller ones are specks
 TIGHTER = 0.87  # a rotated box must have less than this share of the upright one's area
 
 
-class Outline(NamedTuple):
+class Hull(NamedTuple):
     """The convex hull of a mask's main parts, as Nx2 frame coordinates."""
 
     points: Array
 
-    def carried(self, start: RotatedBox, end: RotatedBox) -> "Outline":
+    def carried(self, start: RotatedBox, end: RotatedBox) -> "Hull":
         """Moved, stretched and turned with a box that went from `start` to `end`."""
-        return Outline(end.to_frame(start.to_fractions(self.points)))
+        return Hull(end.to_frame(start.to_fractions(self.points)))
 
     def box_at(self, angle: float) -> RotatedBox:
         """The smallest box at this angle that holds it."""
@@ -35,8 +35,9 @@ class Outline(NamedTuple):
         return rotated if rotated.side**2 < TIGHTER * upright.side**2 else upright
 
 
-def find_outline(mask: Array, region: RotatedBox) -> Outline | None:
-    """The outline of a boolean patch of this region; None if it is empty."""
+def find_hull(scores: Array, region: RotatedBox) -> Hull | None:
+    """Of the positive scores in a patch of this region; None if there are none."""
+    mask = scores > 0
     contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if not contours:
         return None
@@ -46,4 +47,4 @@ def find_outline(mask: Array, region: RotatedBox) -> Outline | None:
     ]
     pixels = cv2.convexHull(np.vstack(parts))
     corners = (pixels + np.array([[0, 0], [1, 0], [1, 1], [0, 1]])).reshape(-1, 2)
-    return Outline(region.to_frame(corners / mask.shape[::-1] - 0.5))
+    return Hull(region.to_frame(corners / mask.shape[::-1] - 0.5))

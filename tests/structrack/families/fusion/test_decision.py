@@ -1,0 +1,90 @@
+"""`decide`, by tables. A candidate is written (x, probability)."""
+
+import math
+from dataclasses import replace
+
+import pytest
+
+from structrack.families.fusion.decision import Candidate, Claim, State, decide, probability
+from structrack.families.fusion.parameters import Evidence, Parameters
+from structrack_core.geometry import RotatedBox
+
+USUAL = Parameters()
+PLAIN = replace(USUAL, weights=Evidence(prior=0, sharpness=1))  # sharpness is the log-odds
+TRACKING, DOUBTFUL, HIDDEN, LOST = State
+
+
+def claim(*candidates, unsure_for=0, companions=()):
+    made = [
+        Candidate(RotatedBox(x, 0, 10, 10), Evidence(sharpness=math.log(p / (1 - p))))
+        for x, p in candidates
+    ]
+    return Claim(made, unsure_for, companions)
+
+
+@pytest.mark.parametrize(
+    ("chance", "unsure_for", "state", "is_open"),
+    [
+        (0.92, 0, TRACKING, False),
+        (0.92, 1, TRACKING, True),
+        (0.92, 2, DOUBTFUL, True),  # after a loss it takes more
+        (0.98, 2, TRACKING, True),
+        (0.55, 0, DOUBTFUL, True),
+        (0.45, 0, HIDDEN, True),
+        (0.01, 0, HIDDEN, True),
+        (0.45, 1, LOST, True),
+        (0.01, 9, LOST, False),
+    ],
+)
+def test_states(chance, unsure_for, state, is_open):
+    (verdict,) = decide([claim((0, chance), unsure_for=unsure_for)], PLAIN)
+    assert (verdict.state, verdict.is_open) == (state, is_open)
+    assert verdict.probability == pytest.approx(chance)
+
+
+@pytest.mark.parametrize(
+    ("candidates", "choice", "favourite"),
+    [
+        ([(0, 0.9), (50, 0.8)], 0, 0),
+        ([(0, 0.6), (50, 0.8)], 1, 1),
+        ([(0, 0.1), (50, 0.3)], 1, 1),  # a guess
+        ([(0, 0.05), (50, 0.1)], 0, 1),  # too unlikely to move to
+    ],
+)
+def test_the_choice_of_one_target(candidates, choice, favourite):
+    (verdict,) = decide([claim(*candidates)], PLAIN)
+    assert (verdict.choice, verdict.favourite) == (choice, favourite)
+
+
+@pytest.mark.parametrize(
+    ("claims", "expected"),
+    [
+        ([claim((0, 0.95)), claim((50, 0.95))], [(0, TRACKING), (0, TRACKING)]),
+        ([claim((0, 0.95)), claim((1, 0.99))], [(0, HIDDEN), (0, TRACKING)]),
+        ([claim((0, 0.95), (50, 0.7)), claim((1, 0.99))], [(1, DOUBTFUL), (0, TRACKING)]),
+        ([claim((0, 0.95)), claim((4, 0.99))], [(0, TRACKING), (0, TRACKING)]),  # side by side
+        ([claim((0, 0.95)), claim((1, 0.4))], [(0, TRACKING), (0, HIDDEN)]),
+        (
+            [claim((0, 0.95), companions=[1]), claim((1, 0.99), companions=[0])],
+            [(0, TRACKING), (0, TRACKING)],
+        ),
+    ],
+)
+def test_one_object_goes_to_one_target(claims, expected):
+    assert [(each.choice, each.state) for each in decide(claims, PLAIN)] == expected
+
+
+def test_a_target_behind_another_has_no_confidence():
+    behind, _ = decide([claim((0, 0.95)), claim((1, 0.99))], PLAIN)
+    assert (behind.is_taken, behind.probability) == (True, 0)
+
+
+@pytest.mark.parametrize("is_segmented", [False, True])
+def test_each_kind_of_evidence_pulls_its_own_way(is_segmented):
+    def chance(**evidence):
+        candidate = Candidate(RotatedBox(0, 0, 1, 1), Evidence(**evidence), is_segmented)
+        return probability(candidate, USUAL)
+
+    in_favour = ["sharpness", "palette", *["agreement", "presence", "match"] * is_segmented]
+    assert all(chance(**{name: 0.5}) > chance() for name in in_favour)
+    assert all(chance(**{name: 0.5}) < chance() for name in ("rival", "leap", "resize"))

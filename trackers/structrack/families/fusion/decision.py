@@ -1,0 +1,93 @@
+"""Who gets which candidate, how likely it is the target, and what follows. Pure functions."""
+
+import math
+from collections.abc import Collection, Sequence
+from enum import Enum
+from operator import mul
+from typing import NamedTuple
+
+from structrack.families.fusion.parameters import Evidence, Parameters
+from structrack_core.geometry import RotatedBox, overlap
+
+VISIBLE = 0.5  # the probability from which a target counts as seen
+
+
+class State(Enum):
+    TRACKING = "tracking"  # seen and sure: its looks are remembered
+    DOUBTFUL = "doubtful"  # seen, but too unsure for that: only the filter follows it
+    HIDDEN = "hidden"  # not seen, for a moment: sought where it should be
+    LOST = "lost"  # not seen for longer: sought in the whole frame
+
+
+class Candidate(NamedTuple):
+    box: RotatedBox
+    evidence: Evidence
+    is_segmented: bool = False  # whether SAM has looked there
+
+
+class Claim(NamedTuple):
+    """One target's case."""
+
+    candidates: Sequence[Candidate]  # the first is the best near the predicted place
+    unsure_for: int = 0  # frames since the target was last in the state TRACKING
+    companions: Collection[int] = ()  # claims of the targets that the user marked on top of it
+
+
+class Verdict(NamedTuple):
+    choice: int  # among the claim's candidates
+    probability: float  # that this candidate is the target
+    state: State
+    is_taken: bool = False  # the candidate is another target's, which stands in front
+    favourite: int = 0  # the likeliest candidate that is free, however unlikely
+    is_open: bool = False  # more evidence on that one could change the verdict
+
+
+def probability(candidate: Candidate, parameters: Parameters) -> float:
+    weights = parameters.sam_weights if candidate.is_segmented else parameters.weights
+    return 0.5 + 0.5 * math.tanh(
+        sum(map(mul, candidate.evidence, weights)) / 2
+    )  # the logistic function
+
+
+def next_state(chance: float, unsure_for: int, parameters: Parameters) -> State:
+    was_lost = unsure_for >= parameters.patience
+    if chance > (parameters.regain if was_lost else parameters.sure):
+        return State.TRACKING
+    if chance >= VISIBLE:
+        return State.DOUBTFUL
+    return State.LOST if unsure_for + 1 >= parameters.patience else State.HIDDEN
+
+
+def decide(claims: Sequence[Claim], parameters: Parameters) -> list[Verdict]:
+    """A verdict for each claim. One object goes to one target: the likeliest pairs choose first."""
+    chances = [[probability(each, parameters) for each in claim.candidates] for claim in claims]
+    pairs = sorted((-p, i, j) for i, row in enumerate(chances) for j, p in enumerate(row))
+    chosen: dict[int, int] = {}
+    favourites: dict[int, int] = {}
+
+    def is_taken(i: int, j: int) -> bool:
+        others = (
+            claims[k].candidates[c] for k, c in chosen.items() if k not in claims[i].companions
+        )
+        box = claims[i].candidates[j].box
+        return any(overlap(box, other.box) > parameters.same_object for other in others)
+
+    for _, i, j in pairs:
+        if i not in favourites and not is_taken(i, j):
+            favourites[i] = j
+            if chances[i][j] >= VISIBLE:
+                chosen[i] = j
+
+    verdicts = []
+    for i, claim in enumerate(claims):
+        # Without a plausible candidate, a target stays with the nearest one.
+        favourite = favourites.get(i, 0)
+        choice = favourite if chances[i][favourite] > parameters.plausible else 0
+        is_behind = i not in chosen and is_taken(i, choice)
+        chance = 0.0 if is_behind else chances[i][choice]
+        state = next_state(chance, claim.unsure_for, parameters)
+        is_settled = (state is State.TRACKING and not claim.unsure_for) or (
+            state is State.LOST and chances[i][favourite] < parameters.faint
+        )
+        verdicts.append(Verdict(choice, chance, state, is_behind, favourite, not is_settled))
+    return verdicts

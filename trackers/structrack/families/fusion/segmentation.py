@@ -1,0 +1,238 @@
+"""One target as SAM 2.1 knows it: where to look, the mask found there, and the memory of it."""
+
+from collections import deque
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from structrack.families.fusion.crops import Crop, Networks, Request, encode_crops
+from structrack.families.fusion.decision import Candidate
+from structrack.families.fusion.parameters import Parameters
+from structrack.families.loop import Prompt
+from structrack_core.arrays import Array
+from structrack_core.features.tokens import Tokens
+from structrack_core.geometry import Box, RotatedBox, Size, overlap, size_of
+from structrack_core.imaging.hulls import Hull, find_hull
+from structrack_core.imaging.masks import (
+    MaskScores,
+    carry_along,
+    crop_mask,
+    fill_box,
+    snap_to_edges,
+)
+from structrack_core.imaging.pixels import Pixels
+from structrack_core.imaging.resampling import resample
+from structrack_core.patches import patch_to_frame
+
+if TYPE_CHECKING:
+    from structrack.models.sam.memory import MemoryBank
+    from structrack.models.sam.network import Prediction
+
+FIRST_FIT = 0.6  # a first mask that fits the given box worse gives way to the filled box
+SMALLEST_CROP = 32  # px of the frame
+NEARNESS = 0.3  # weight of a mask's overlap with the candidate, beside its estimated quality
+FULL_AGREEMENT = 0.65  # overlap from which a mask and a candidate are the same object
+RELATION = 0.5  # share of a given box's difference from its mask that is meant; the rest is pose
+POOR_MASK = 0.4  # estimated quality below which a mask is not remembered
+MAGNIFICATION = 1.5  # the most that a close crop enlarges the frame
+SUREST = 8.0  # log-odds; SAM's scores beyond it mean no more
+
+
+class Mask(NamedTuple):
+    """One of SAM's."""
+
+    hull: Hull
+    box: RotatedBox  # lies round it as the user's did round the first
+    quality: float  # SAM's estimate of its overlap with the truth
+    crop: Crop
+    prediction: "Prediction"
+    choice: int
+    tokens: Tokens
+    match: float = 0.0
+
+
+class Segmentation:
+    def __init__(self, parameters: Parameters, networks: Networks, frame_size: Size) -> None:
+        self._parameters, self._networks, self._frame_size = parameters, networks, frame_size
+        self._bank: MemoryBank | None = None
+        self.is_fresh = False  # whether the mask is SAM's of this very frame
+        self._recent: deque[Tokens] = deque(maxlen=parameters.views)
+
+    def learn_given(self, pixels: Pixels, prompt: Prompt, base: RotatedBox) -> None:
+        """The given mask, or SAM's own that best fits the given box. `base` is the filter's."""
+        self._is_exact, box = prompt.mask is not None, prompt.box
+        (crop,) = encode_crops(self._networks, pixels, [self._request(box, 1.0)])
+        covered = crop_mask(
+            prompt.mask or fill_box(box, self._frame_size), crop.region, size_of(crop.patch)
+        )
+        logits = SUREST * (covered - min(0.5, covered.max() - 1e-3))
+        if not self._is_exact:
+            logits = _mask_in_box(crop, box, logits)
+        prediction, memory = crop.network.introduce(crop.encoding, logits > 0)
+        if self._bank:
+            self._bank.pin(memory)
+        else:
+            spacing = self._parameters.memory_spacing
+            self._bank = crop.network.new_bank(memory, self._parameters.memories, spacing)
+        hull = find_hull(logits, crop.region) or Hull(box.corners())
+        own = hull.box_at(box.angle)
+        self._given = (own, own.blended(box, RELATION))
+        self._first = Tokens.of(prediction.features, logits)
+        self._usual_match, self._lessons = 0.0, 0
+        self._take(
+            Mask(hull, box, 1.0, crop, prediction, prediction.best, self._first), logits, base
+        )
+
+    def forget(self) -> None:
+        """Keep only the user's frames."""
+        assert self._bank
+        self._bank.forget()
+        self._recent.clear()
+
+    def is_due(self, clock: int) -> bool:
+        return clock % self._parameters.every[self._is_exact] == 0
+
+    def request(self, base: RotatedBox, chance: float) -> Request:
+        """A crop for the filter's box; after a given mask, wider the less sure that is."""
+        return self._request(self._hull(base).box_at(0.0) if self._is_exact else base, chance)
+
+    def find(self, crop: Crop, near: RotatedBox) -> Mask | None:
+        """The best mask in a crop."""
+        assert self._bank
+        prediction, found = crop.network.predict(crop.encoding, self._bank), []
+        for choice, (logits, quality) in enumerate(
+            zip(prediction.logits, prediction.ious, strict=True)
+        ):
+            if hull := find_hull(logits, crop.region):
+                box = self._as_given(hull.box_at(near.angle))
+                found.append((quality + NEARNESS * overlap(box, near), choice, hull, box))
+        if not found:
+            return None
+        _, choice, hull, box = max(found, key=lambda each: each[0])
+        tokens = Tokens.of(prediction.features, prediction.logits[choice], self._first.mean)
+        match = tokens.margin([self._first, *self._recent])
+        return Mask(
+            hull, box, float(prediction.ious[choice]), crop, prediction, choice, tokens, match
+        )
+
+    def judge(
+        self, candidate: Candidate, crop: Crop, mask: Mask | None, unsure_for: int
+    ) -> Candidate:
+        """With SAM's evidence, if it lies in the crop."""
+        box, evidence, _ = candidate
+        if np.abs(crop.region.to_fractions(np.array(box[:2]))).max() > 0.5:
+            return candidate
+        if mask:
+            agreement = _agreement(mask, box)
+            presence = min(max(mask.prediction.object_score, -SUREST), SUREST)
+            evidence = evidence._replace(
+                agreement=agreement / (1 + unsure_for / self._parameters.continuity),
+                presence=agreement * presence,
+                match=agreement * (mask.match - self._usual_match) if self._lessons else 0.0,
+            )
+        return Candidate(box, evidence, is_segmented=True)
+
+    def follow(
+        self, pixels: Pixels, base: RotatedBox, mask: Mask | None, is_sure: bool
+    ) -> RotatedBox:
+        """Take a mask that shows the object in the filter's box, or carry the last one there.
+
+        Returns that box, moved towards a mask that it has drifted from.
+        """
+        self.is_fresh = False
+        if not mask or _agreement(mask, base) < 0.4:
+            if self._is_exact:
+                self._carry(pixels, base)
+            return base
+        # A box that fits is left alone, so that its errors stay independent of the mask's.
+        drift = min(max((0.75 - overlap(mask.box, base)) / 0.3, 0), 1)
+        pull = 0.5 if self._is_exact else self._parameters.feedback * drift * mask.quality
+        base, self.is_fresh = base.blended(mask.box, pull), True
+        logits = mask.prediction.crop_logits(mask.choice)
+        self._take(
+            mask._replace(hull=find_hull(logits, mask.crop.region) or mask.hull), logits, base
+        )
+        if is_sure and mask.quality > POOR_MASK:
+            assert self._bank
+            self._bank.add(mask.crop.network.memorise(mask.prediction, mask.choice))
+            self._recent.append(mask.tokens)
+            self._lessons += 1
+            self._usual_match += max(0.1, 1 / self._lessons) * (mask.match - self._usual_match)
+        return base
+
+    def scores(self, base: RotatedBox) -> MaskScores:
+        return self._scores._replace(region=self._scores.region.carried(self._anchor, base))
+
+    def answer(self, base: RotatedBox, own: RotatedBox, change: float) -> tuple[RotatedBox, Box]:
+        """A rotated and an upright box, between the mask's and the tracker's own.
+
+        `change` is 0 while the target looks as it was given, and the own box is exact.
+        """
+        hull = self._hull(base)
+        share = (1.0 if self._is_exact else self._parameters.mask_share) * change
+        rotated = self._as_given(hull.tight_box().aligned_with(base.angle))
+        upright = RotatedBox.from_box(own.ellipse_bounds())
+        return own.blended(rotated, share), upright.blended(
+            self._as_given(hull.box_at(0.0)), share
+        ).bounds()
+
+    def _request(self, box: RotatedBox, chance: float) -> Request:
+        """Inside the frame: the network knows nothing of padding."""
+        bounds, side = RotatedBox.from_box(box.bounds()), self._parameters.crop[self._is_exact]
+        wide, close = self._parameters.context
+        span = np.add(bounds[2:4], wide * bounds.side)
+        if self._is_exact:  # closer, down to where SAM sees more than there is
+            least = np.add(bounds[2:4], (close + 1 - chance) * bounds.side)
+            span = np.clip(side / MAGNIFICATION, least, span)
+        span = np.minimum(np.maximum(span, SMALLEST_CROP), self._frame_size)
+        centre = np.clip(box[:2], span / 2, self._frame_size - span / 2)
+        return Request(RotatedBox(*centre.tolist(), *span.tolist()), side)
+
+    def _as_given(self, box: RotatedBox) -> RotatedBox:
+        """The box that lies round a mask's as the user's did round the first."""
+        own, given = self._given
+        cx, cy = box.to_frame(own.to_fractions(np.array(given[:2]))).tolist()
+        return box.stretched(given.share_of(own))._replace(cx=cx, cy=cy)
+
+    def _hull(self, base: RotatedBox) -> Hull:
+        return self._mask.hull.carried(self._anchor, base)
+
+    def _take(self, mask: Mask, logits: Array, base: RotatedBox) -> None:
+        """The filter's box carries it until the next."""
+        self._mask, self._logits, self._anchor = mask, logits, base
+        if self._is_exact:
+            logits = snap_to_edges(logits, mask.crop.patch)
+        self._scores = MaskScores.of(logits, mask.crop.region)
+
+    def _carry(self, pixels: Pixels, base: RotatedBox) -> None:
+        """By optical flow, which bends it with the target."""
+        crop = self._mask.crop
+        region, size = crop.region.carried(self._anchor, base), size_of(crop.patch)
+        patch = resample(pixels, patch_to_frame(region, size), size)
+        logits = carry_along(self._logits, crop.patch, patch)
+        if hull := find_hull(logits, region):
+            self._take(
+                self._mask._replace(hull=hull, crop=crop._replace(region=region, patch=patch)),
+                logits,
+                base,
+            )
+
+
+def _agreement(mask: Mask, box: RotatedBox) -> float:
+    return min(overlap(mask.box, box) / FULL_AGREEMENT, 1.0)
+
+
+def _mask_in_box(crop: Crop, box: RotatedBox, filled: Array) -> Array:
+    """The logits of SAM's mask that fits a box best, or those of the filled box."""
+    best, least = filled, FIRST_FIT
+    bounds = RotatedBox.from_box(box.bounds())
+    for guess in (bounds.blended(box.upright(), 0.4), bounds, bounds.scaled(1.1)):
+        corner, opposite = (crop.region.to_fractions(guess.corners()[::2]) + 0.5) * size_of(
+            crop.patch
+        )
+        prediction = crop.network.prompt(crop.encoding, np.append(corner, opposite - corner))
+        for logits in map(prediction.crop_logits, range(len(prediction.ious))):
+            hull = find_hull(logits, crop.region)
+            if hull and (fit := overlap(hull.box_at(box.angle), box)) > least:
+                best, least = logits, fit
+    return best
