@@ -101,20 +101,29 @@ def curve(workspace: Path, tracker: str, steps: list[int]) -> None:
 @main.command()
 @WORKSPACE
 @TRACKER
-@click.option("--start", default=100, help="Frames between the first keys.")
-@click.option("--like", default=50, help="Add keys until there are as many as at this distance.")
-@click.option("--pooled", is_flag=True, help="Let the clips compete for keys, as a long one would.")
-def advice(workspace: Path, tracker: str, start: int, like: int, pooled: bool) -> None:
-    """Keys added one at a time where advised, against as many evenly spaced ones."""
-    clips = clips_of(workspace)
-    advised = []
-    for group in [clips] if pooled else [[clip] for clip in clips]:
-        advised += follow_advice(group, tracker, start, sum(len(c.every(like)) for c in group))
-    cases = [(clip, clip.evenly(len(clip.every(like)))) for clip in clips]
-    even = [clip.overlap(clip.track(keys, tracker)[0], keys) for clip, keys in cases]
-    even, advised = by_video(clips, even), by_video(clips, advised)
-    row = [with_interval(even), with_interval(advised), with_interval(advised - even, "+.3f")]
-    print_table(["Evenly spaced", "Advised", "Gain"], [row])
+@click.option("--every", "steps", type=int, multiple=True, default=[50, 25])
+def advice(workspace: Path, tracker: str, steps: list[int]) -> None:
+    """Keys twice as far apart and then more where advised, against as many evenly spaced ones.
+
+    The clips compete for the advised keys, as the parts of one long video would.
+    """
+    clips, rows = clips_of(workspace), []
+    for step in steps:
+        cases = [(clip, clip.evenly(len(clip.every(step)))) for clip in clips]
+        count = sum(len(keys) for _, keys in cases)
+        even = [clip.overlap(clip.track(keys, tracker)[0], keys) for clip, keys in cases]
+        advised = follow_advice(clips, tracker, 2 * step, count)
+        even, advised = by_video(clips, even), by_video(clips, advised)
+        gain = with_interval(advised - even, "+.3f")
+        rows.append(
+            [
+                f"{count}, as for one every {step}",
+                f"{even.mean():.3f}",
+                f"{advised.mean():.3f}",
+                gain,
+            ]
+        )
+    print_table(["Keys in all", "Evenly spaced", "Advised", "Gain"], rows)
 
 
 def follow_advice(clips: list[Clip], tracker: str, start: int, count: int) -> list[float]:
