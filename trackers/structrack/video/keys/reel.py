@@ -11,7 +11,7 @@ from structrack.video.keys.ledger import Ledger
 from structrack.video.keys.seeking import Place, rewinder
 from structrack.video.prefetch import decode_ahead
 
-ROOM = 320 * 2**20  # bytes of frames in memory: 53 of 1080p
+ROOM = 400_000_000  # bytes of frames in memory: 64 of 1080p, or twice as many as a codec holds them
 
 
 class Reel:

@@ -1,6 +1,6 @@
 """Reads a video file, an image folder or a list of images backwards."""
 
-from collections import deque
+import itertools
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from structrack.media.sources import Frame, ImageFolder, Source
 from structrack.media.tiff_stacks import is_tiff
 from structrack.media.videos.reader import View, decodable_stream, open_container, stamp_of
 
-LONGEST_RUN_UP = 2000  # frames decoded to reach one; beyond this, a copy on disk is cheaper
+LONGEST_RUN_UP = 2000  # frames read to reach one; beyond this, a copy on disk is cheaper
 TRIES = 6  # of a seek that lands too late, each twice as far back
 
 Place = tuple[int, float]  # a frame's number and time
@@ -49,31 +49,37 @@ def _rewind_video(path: Path, places: Sequence[Place], room: int) -> Generator[F
         stream = decodable_stream(container, path)
         tick, converter = float(stream.time_base or 0), VideoReformatter()
 
-        def decode(goal: float, last: float) -> deque[tuple[av.VideoFrame, float]]:
-            """The frames up to time `last`, from a key frame near time `goal`."""
-            held: deque[tuple[av.VideoFrame, float]] = deque(maxlen=capacity)
+        def decode(goal: float, first: float, last: float) -> list[tuple[av.VideoFrame, float]]:
+            """The frames between two times, as far as they follow the key frame before `goal`."""
+            held: list[tuple[av.VideoFrame, float]] = []
+            has_begun = False
             container.seek(round((goal + origin) / tick), stream=stream)
-            for count, frame in enumerate(container.decode(stream)):
-                stamp = stamp_of(frame, tick)
-                if stamp is None or count > LONGEST_RUN_UP:
-                    return deque()
-                if stamp - origin < last + tick / 2 and (held or frame.key_frame):
-                    held.append((frame, stamp - origin))
-                if stamp - origin > last - tick / 2:
-                    break
-            return held
+            for packet in itertools.islice(container.demux(stream), LONGEST_RUN_UP):
+                # On the way there, a frame matters only if others are built on it.
+                is_early = packet.pts is not None and (packet.pts + 0.5) * tick - origin < first
+                stream.codec_context.skip_frame = "NONREF" if is_early else "DEFAULT"
+                for frame in stream.codec_context.decode(packet):
+                    if (stamp := stamp_of(frame, tick)) is None:
+                        return []
+                    has_begun |= bool(frame.key_frame)
+                    if has_begun and first - tick / 2 < stamp - origin < last + tick / 2:
+                        held.append((frame, stamp - origin))
+                    if stamp - origin > last - tick / 2:
+                        return held
+            return []
 
         try:
-            first = next(container.decode(stream))
-            if not tick or (start := stamp_of(first, tick)) is None:
+            head = next(container.decode(stream))
+            if not tick or (start := stamp_of(head, tick)) is None:
                 return
-            view, origin = View(first), start
-            capacity = max(room // sum(plane.buffer_size for plane in first.planes), 1)
+            view, origin = View(head), start
+            capacity = max(room // sum(plane.buffer_size for plane in head.planes), 1)
             left = len(places)
             while left:
                 # Not the last frame itself: where every frame is a key frame, that would be slow.
                 goal = places[max(left - 1 - capacity // 4, 0)][1]
-                tries = (decode(goal - 2**n + 1, places[left - 1][1]) for n in range(TRIES))
+                times = places[max(left - capacity, 0)][1], places[left - 1][1]
+                tries = (decode(goal - 2**n + 1, *times) for n in range(TRIES))
                 if not (held := next(filter(None, tries), None)):
                     return
                 while held and left:
