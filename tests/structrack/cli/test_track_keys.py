@@ -18,7 +18,7 @@ def blocks(page, language):
 
 
 def test_the_manuals_recipe_labels_a_video(cli, demo_frames, write_video):
-    images, truth = demo_frames("occlusion", 60)
+    images, truth = demo_frames("motion", 60)
     write_video(Path("clip.mp4"), images)
     keys, more = blocks("label-a-video.md", "csv")[:2]
     scripts = blocks("label-a-video.md", "sh")
@@ -29,8 +29,8 @@ def test_the_manuals_recipe_labels_a_video(cli, demo_frames, write_video):
     for file in ("labels.csv", "labels.xml"):
         (track,) = read_tracks(Path(file)).tracks.values()
         seen = [(track[n].box, box.bounds()) for n, box in enumerate(truth, start=1) if track[n]]
-        assert len(seen) > 50
-        assert np.mean([overlaps(*map(np.array, pair)) for pair in seen]) > 0.85
+        assert len(seen) == 60
+        assert np.mean([overlaps(*map(np.array, pair)) for pair in seen]) > 0.9
     assert track[30].box == tuple(map(float, more.split(",")[2:]))
     assert len([*VideoFile(Path("check.mp4")).frames()]) == 60
 
