@@ -72,9 +72,9 @@ PRESETS = {
         revised="0.3.0",
     ),
     "fusion-max": Preset(
-        "The most accurate: SAM 2.1 on every frame, in larger crops",
+        "The most accurate: SAM 2.1 more often, in larger crops",
         "fusion",
-        FusionMaskOptions(every=1, mask_every=1, crop=256, mask_crop=416, memories=5),
+        FusionMaskOptions(every=2, mask_every=1, crop=256, mask_crop=416),
         "mask",
         revised="0.3.0",
     ),

@@ -14,12 +14,12 @@ PLAIN = replace(USUAL, weights=Evidence(prior=0, sharpness=1))  # sharpness is t
 TRACKING, DOUBTFUL, HIDDEN, LOST = State
 
 
-def claim(*candidates, unsure_for=0, companions=()):
+def claim(*candidates, course=1, unsure_for=0, companions=()):
     made = [
         Candidate(RotatedBox(x, 0, 10, 10), Evidence(sharpness=math.log(p / (1 - p))))
         for x, p in candidates
     ]
-    return Claim(made, unsure_for, companions)
+    return Claim(made, (course, 0), unsure_for, companions)
 
 
 @pytest.mark.parametrize(
@@ -63,6 +63,8 @@ def test_the_choice_of_one_target(candidates, choice, favourite):
         ([claim((0, 0.95)), claim((1, 0.99))], [(0, HIDDEN), (0, TRACKING)]),
         ([claim((0, 0.95), (50, 0.7)), claim((1, 0.99))], [(1, DOUBTFUL), (0, TRACKING)]),
         ([claim((0, 0.95)), claim((4, 0.99))], [(0, TRACKING), (0, TRACKING)]),  # side by side
+        # Both are sure, so the one whose course leads there gets it.
+        ([claim((0, 0.95)), claim((1, 0.99), course=9)], [(0, TRACKING), (0, HIDDEN)]),
         ([claim((0, 0.95)), claim((1, 0.4))], [(0, TRACKING), (0, HIDDEN)]),
         (
             [claim((0, 0.95), companions=[1]), claim((1, 0.99), companions=[0])],

@@ -17,6 +17,7 @@ from structrack_core.imaging.pixels import Pixels
 FOCUS = 1.3  # how fast a cell's weight falls from the box's centre
 GIVEN_VIEWS = 4  # of the frames that the user marked: the first, and the latest
 NOISE, COLOUR_NOISE = 0.15, 0.05  # added to both sides of a ratio, so that it stays finite
+ALIKE = 0.85  # of two targets' palettes
 SUSPECT_FRAMES = 4  # before a loss; their views may show the cover
 
 
@@ -63,6 +64,9 @@ class Appearance:
         best, colours = self._usual if self._lessons else (look.best, look.colours)
         pattern = math.log((look.best + NOISE) / (best + NOISE))
         return pattern, math.log((1 + COLOUR_NOISE - colours) / (1 + COLOUR_NOISE - look.colours))
+
+    def resembles(self, other: "Appearance") -> bool:
+        return float(correlations(self._palettes[-1], other._palettes).max()) > ALIKE
 
     def learn_given(self, pixels: Pixels, box: RotatedBox) -> None:
         look = self._describe(pixels, box)

@@ -7,7 +7,7 @@ from operator import mul
 from typing import NamedTuple
 
 from structrack.families.fusion.parameters import Evidence, Parameters
-from structrack_core.geometry import RotatedBox, overlap
+from structrack_core.geometry import RotatedBox, overlap, shared_area
 
 VISIBLE = 0.5  # the probability from which a target counts as seen
 
@@ -29,8 +29,10 @@ class Claim(NamedTuple):
     """One target's case."""
 
     candidates: Sequence[Candidate]  # the first is the best near the predicted place
+    expected: tuple[float, float] = (0.0, 0.0)  # that place
     unsure_for: int = 0  # frames since the target was last in the state TRACKING
     companions: Collection[int] = ()  # claims of the targets that the user marked on top of it
+    is_crossing: bool = False  # a look-alike, so that even a part of that one can pass for it
 
 
 class Verdict(NamedTuple):
@@ -61,7 +63,12 @@ def next_state(chance: float, unsure_for: int, parameters: Parameters) -> State:
 def decide(claims: Sequence[Claim], parameters: Parameters) -> list[Verdict]:
     """A verdict for each claim. One object goes to one target: the likeliest pairs choose first."""
     chances = [[probability(each, parameters) for each in claim.candidates] for claim in claims]
-    pairs = sorted((-p, i, j) for i, row in enumerate(chances) for j, p in enumerate(row))
+    # Among the sure ones, looks cannot tell, so the nearest to a target's course goes first.
+    pairs = sorted(
+        (-min(chances[i][j], parameters.sure), math.dist(each.box[:2], claim.expected), i, j)
+        for i, claim in enumerate(claims)
+        for j, each in enumerate(claim.candidates)
+    )
     chosen: dict[int, int] = {}
     favourites: dict[int, int] = {}
 
@@ -70,9 +77,10 @@ def decide(claims: Sequence[Claim], parameters: Parameters) -> list[Verdict]:
             claims[k].candidates[c] for k, c in chosen.items() if k not in claims[i].companions
         )
         box = claims[i].candidates[j].box
-        return any(overlap(box, other.box) > parameters.same_object for other in others)
+        measure = _containment if claims[i].is_crossing else overlap
+        return any(measure(box, other.box) > parameters.same_object for other in others)
 
-    for _, i, j in pairs:
+    for _, _, i, j in pairs:
         if i not in favourites and not is_taken(i, j):
             favourites[i] = j
             if chances[i][j] >= VISIBLE:
@@ -91,3 +99,7 @@ def decide(claims: Sequence[Claim], parameters: Parameters) -> list[Verdict]:
         )
         verdicts.append(Verdict(choice, chance, state, is_behind, favourite, not is_settled))
     return verdicts
+
+
+def _containment(first: RotatedBox, second: RotatedBox) -> float:
+    return shared_area(first, second) / min(first.side, second.side) ** 2

@@ -1,5 +1,6 @@
 """The loop of the fusion trackers: measure every target, decide for all together, commit."""
 
+import itertools
 from collections.abc import Hashable
 from functools import cache, partial
 
@@ -47,7 +48,10 @@ class FusionLoop:
         targets, every = list(self._targets.values()), range(len(self._targets))
         self._frame += 1
 
-        seen = self._workers.map(lambda i: targets[i].measure(pixels, cameras[i]), every)
+        crossing = self._crossing()
+        seen = self._workers.map(
+            lambda i: targets[i].measure(pixels, cameras[i], i in crossing), every
+        )
         verdicts = self._decide(seen)
         if self._networks and self._add_masks(self._networks, pixels, seen, verdicts):
             verdicts = self._decide(seen)
@@ -82,10 +86,21 @@ class FusionLoop:
         self._last_seen = dict.fromkeys(self._targets, now)
         return [motions[each] for each in before]
 
+    def _crossing(self) -> set[int]:
+        """The places of targets that touch a look-alike."""
+        pairs = itertools.combinations(enumerate(self._targets.values()), 2)
+        return {k for (i, one), (j, other) in pairs if one.is_crossing(other) for k in (i, j)}
+
     def _decide(self, seen: list[Measurement]) -> list[Verdict]:
         places = {key: place for place, key in enumerate(self._targets)}
         claims = [
-            Claim(each.candidates, target.unsure_for, [places[k] for k in self._companions[key]])
+            Claim(
+                each.candidates,
+                each.expected[:2],
+                target.unsure_for,
+                [places[k] for k in self._companions[key]],
+                each.is_crossing,
+            )
             for (key, target), each in zip(self._targets.items(), seen, strict=True)
         ]
         return decide(claims, self._parameters)

@@ -24,13 +24,14 @@ class Evidence(NamedTuple):
 class Parameters:
     """Rates are shares per frame. A side is that of the square with the target's area."""
 
-    # Log-odds per unit of evidence, fitted by benchmarks/calibration.py
-    weights: Evidence = Evidence(1.15, 2.1, 1.8, 1.35, -12.0, -2.0, -2.2)
-    sam_weights: Evidence = Evidence(1.4, 1.1, 0.3, 1.8, -4.7, -3.3, -2.0, 3.5, 0.5, 4.7)
+    # Log-odds per unit of evidence, without and with a look by SAM. They start from the fit of
+    # benchmarks/calibration.py, and are rounded towards what tracks best.
+    weights: Evidence = Evidence(1.15, 2.1, 1.8, 1.35, -12.0, -2.3, -2.2)
+    sam_weights: Evidence = Evidence(0.5, 2.1, 1.8, 1.35, -12.0, -2.3, -2.2, 2.5, 0.4, 6.0)
 
     # States
     sure: float = 0.9  # probability above which the target's looks are remembered
-    regain: float = 0.96  # the same after a loss; higher, since a mistake here is for good
+    regain: float = 0.975  # the same after a loss; higher, since a mistake here is for good
     plausible: float = 0.2  # above it, an unseen target is guessed to be the candidate
     faint: float = 0.02  # below it, a candidate is not worth a look by SAM
     patience: int = 2  # frames of doubt after which the whole frame is searched
@@ -72,10 +73,10 @@ class Parameters:
 
     # The outline: weights of each pixel's votes from -1 to 1, and how far the answer follows it
     by_history: float = 3.0
-    by_colour: float = 2.7
+    by_colour: float = 2.4
     by_motion: float = 3.5
     by_box: float = 3.0  # per half-side outside the box
-    ground_bias: float = 0.5  # a mask that leaks does more harm than one that is too small
+    ground_bias: float = 0.8  # a mask that leaks does more harm than one that is too small
     outline_gain: float = 0.3  # rate at which the outline's box follows the mask
     tether: float = 0.1  # rate at which it returns to the filter's box
     clear_side: float = 90.0  # px; in smaller targets blur and shadows decide the outline

@@ -60,13 +60,13 @@ class Segmentation:
 
     def learn_given(self, pixels: Pixels, prompt: Prompt, base: RotatedBox) -> None:
         """The given mask, or SAM's own that best fits the given box. `base` is the filter's."""
-        self._is_exact, box = prompt.mask is not None, prompt.box
+        self.is_exact, box = prompt.mask is not None, prompt.box
         (crop,) = encode_crops(self._networks, pixels, [self._request(box, 1.0)])
         covered = crop_mask(
             prompt.mask or fill_box(box, self._frame_size), crop.region, size_of(crop.patch)
         )
         logits = SUREST * (covered - min(0.5, covered.max() - 1e-3))
-        if not self._is_exact:
+        if not self.is_exact:
             logits = _mask_in_box(crop, box, logits)
         prediction, memory = crop.network.introduce(crop.encoding, logits > 0)
         if self._bank:
@@ -90,11 +90,11 @@ class Segmentation:
         self._recent.clear()
 
     def is_due(self, clock: int) -> bool:
-        return clock % self._parameters.every[self._is_exact] == 0
+        return clock % self._parameters.every[self.is_exact] == 0
 
     def request(self, base: RotatedBox, chance: float) -> Request:
         """A crop for the filter's box; after a given mask, wider the less sure that is."""
-        return self._request(self._hull(base).box_at(0.0) if self._is_exact else base, chance)
+        return self._request(self._hull(base).box_at(0.0) if self.is_exact else base, chance)
 
     def find(self, crop: Crop, near: RotatedBox) -> Mask | None:
         """The best mask in a crop."""
@@ -141,12 +141,12 @@ class Segmentation:
         """
         self.is_fresh = False
         if not mask or _agreement(mask, base) < 0.4:
-            if self._is_exact:
+            if self.is_exact:
                 self._carry(pixels, base)
             return base
         # A box that fits is left alone, so that its errors stay independent of the mask's.
         drift = min(max((0.75 - overlap(mask.box, base)) / 0.3, 0), 1)
-        pull = 0.5 if self._is_exact else self._parameters.feedback * drift * mask.quality
+        pull = 0.5 if self.is_exact else self._parameters.feedback * drift * mask.quality
         base, self.is_fresh = base.blended(mask.box, pull), True
         logits = mask.prediction.crop_logits(mask.choice)
         self._take(
@@ -169,7 +169,7 @@ class Segmentation:
         `change` is 0 while the target looks as it was given, and the own box is exact.
         """
         hull = self._hull(base)
-        share = (1.0 if self._is_exact else self._parameters.mask_share) * change
+        share = (1.0 if self.is_exact else self._parameters.mask_share) * change
         rotated = self._as_given(hull.tight_box().aligned_with(base.angle))
         upright = RotatedBox.from_box(own.ellipse_bounds())
         return own.blended(rotated, share), upright.blended(
@@ -178,10 +178,10 @@ class Segmentation:
 
     def _request(self, box: RotatedBox, chance: float) -> Request:
         """Inside the frame: the network knows nothing of padding."""
-        bounds, side = RotatedBox.from_box(box.bounds()), self._parameters.crop[self._is_exact]
+        bounds, side = RotatedBox.from_box(box.bounds()), self._parameters.crop[self.is_exact]
         wide, close = self._parameters.context
         span = np.add(bounds[2:4], wide * bounds.side)
-        if self._is_exact:  # closer, down to where SAM sees more than there is
+        if self.is_exact:  # closer, down to where SAM sees more than there is
             least = np.add(bounds[2:4], (close + 1 - chance) * bounds.side)
             span = np.clip(side / MAGNIFICATION, least, span)
         span = np.minimum(np.maximum(span, SMALLEST_CROP), self._frame_size)
@@ -200,7 +200,7 @@ class Segmentation:
     def _take(self, mask: Mask, logits: Array, base: RotatedBox) -> None:
         """The filter's box carries it until the next."""
         self._mask, self._logits, self._anchor = mask, logits, base
-        if self._is_exact:
+        if self.is_exact:
             logits = snap_to_edges(logits, mask.crop.patch)
         self._scores = MaskScores.of(logits, mask.crop.region)
 

@@ -14,7 +14,7 @@ from structrack.families.fusion.segmentation import Mask, Segmentation
 from structrack.families.loop import Estimate, Internals, Prompt
 from structrack.families.padding import Padding
 from structrack_core.arrays import Array
-from structrack_core.geometry import RotatedBox, overlap
+from structrack_core.geometry import RotatedBox, overlap, shared_area
 from structrack_core.imaging.masks import MaskScores
 from structrack_core.imaging.pixels import Pixels
 from structrack_core.motion.camera import CameraMotion
@@ -37,6 +37,7 @@ class Measurement(NamedTuple):
     expected: RotatedBox
     candidates: list[Candidate]  # the first is the best near `expected`
     looks: list[Look]  # what would be learnt from each
+    is_crossing: bool  # a look-alike, from which only its course tells it
     mask: Mask | None = None
 
     def box(self, verdict: Verdict, parameters: Parameters) -> RotatedBox:
@@ -68,12 +69,16 @@ class FusionTarget:
         self._frame = 0
         self._learn_given(pixels, prompt)
 
-    def measure(self, pixels: Pixels, camera: CameraMotion) -> Measurement:
+    def is_crossing(self, other: "FusionTarget") -> bool:
+        touches = shared_area(self.box.scaled(1.4), other.box.scaled(1.4)) > 0
+        return touches and self._appearance.resembles(other._appearance)
+
+    def measure(self, pixels: Pixels, camera: CameraMotion, is_crossing: bool) -> Measurement:
         """Changes no state."""
         parameters = self._parameters
         camera = camera if parameters.camera else CameraMotion(is_cut=camera.is_cut)
         # Behind another target the filter sees that one, so the own course is all there is.
-        trust = 1.0 if self._is_behind_another else parameters.momentum
+        trust = 1.0 if self._is_behind_another or is_crossing else parameters.momentum
         expected = self._momentum.predict(self.box, camera.shift, trust)
         peaks = self._peaks(pixels, expected)
         if self.unsure_for >= parameters.patience:
@@ -81,11 +86,13 @@ class FusionTarget:
                 if all(overlap(place, peak.box) < 0.85 for peak in peaks):
                     peaks.append(self._peaks(pixels, place)[0])
         candidates, looks = zip(*(self._examine(pixels, peak) for peak in peaks), strict=True)
-        return Measurement(pixels, camera, expected, [*candidates], [*looks])
+        return Measurement(pixels, camera, expected, [*candidates], [*looks], is_crossing)
 
     def request(self, seen: Measurement, verdict: Verdict, clock: int) -> Request | None:
         """Where SAM should look in this frame, if anywhere."""
         if not self._sam or not (verdict.is_open or self._sam.is_due(clock)):
+            return None
+        if seen.is_crossing and not self._sam.is_exact:  # it would outline both as one
             return None
         return self._sam.request(seen.likeliest_box(verdict, self._parameters), verdict.probability)
 
@@ -112,10 +119,12 @@ class FusionTarget:
         box = box.kept_in(self._frame_size)
 
         before = box if verdict.choice and self.unsure_for else self.box  # a leap is no velocity
-        self._momentum = self._momentum.after(before, box, seen.camera.shift, parameters.smoothing)
+        rate = parameters.smoothing / (10 if seen.is_crossing else 1)
+        self._momentum = self._momentum.after(before, box, seen.camera.shift, rate)
         self.box, self.state, self._is_behind_another = box, verdict.state, verdict.is_taken
         self.unsure_for = 0 if verdict.state is State.TRACKING else self.unsure_for + 1
         self._was_visible = is_visible
+        self._is_unbroken = not self.unsure_for or (self._is_unbroken and is_visible)
         if self.unsure_for == parameters.patience:
             self._appearance.forget_since(self._frame - self.unsure_for)
         self._considered = [seen.expected, *(each.box for each in seen.candidates)]
@@ -162,6 +171,7 @@ class FusionTarget:
         self._suspect: RotatedBox | None = None
         self._given_at = self._taught_at = self._frame
         self._is_behind_another = self._has_cut = False
+        self._is_unbroken = True  # seen in every frame since it was last sure
         self.state, self.unsure_for, self._was_visible = State.TRACKING, 0, True
 
     def _peaks(self, pixels: Pixels, box: RotatedBox) -> list[Peak]:
@@ -220,8 +230,9 @@ class FusionTarget:
         aspect_gain = 2 * parameters.aspect_gain * (self._frame % 2)  # every second frame will do
         place_gain = float(look.given > RECOGNISABLE)
         gains = (parameters.scale_gain, aspect_gain, parameters.angle_gain, place_gain, place_gain)
-        box = self._refined(pixels, box, gains)
-        if self.unsure_for >= parameters.patience and not self._was_visible:
+        if not seen.is_crossing:  # or the two would seem one larger object
+            box = self._refined(pixels, box, gains)
+        if self.unsure_for >= parameters.patience and not (self._was_visible or seen.is_crossing):
             self._outline.restart()
             for _ in range(2):  # its pose has had time to change
                 box = self._refined(pixels, box, (1.0, 0.3, 2 * parameters.angle_gain))
@@ -239,14 +250,17 @@ class FusionTarget:
         return box, mask
 
     def _learn(self, pixels: Pixels, box: RotatedBox, look: Look, verdict: Verdict) -> None:
-        """In doubt only the filter learns, so that it keeps up and the other models can judge."""
+        """In doubt only the filter learns, so that it keeps up and the other models can judge.
+
+        After a loss it does not, or it would grow sure of whatever it found first.
+        """
         parameters, is_sure = self._parameters, verdict.state is State.TRACKING
         if is_sure:
             self._last_sure = box
             self._appearance.learn(look, self._frame)
         is_new = look.best < parameters.familiar or self._frame - self._given_at < EAGER_FRAMES
         is_due = (is_new and is_sure) or self._frame - self._taught_at >= parameters.learn_every
-        if is_due and (is_sure or not verdict.choice):
+        if is_due and (is_sure or (self._is_unbroken and not verdict.choice)):
             self._taught_at = self._frame
             self._detector.learn(pixels, box, self._silhouette(box), verdict.probability)
             self._renew_pose(look.given)
