@@ -29,8 +29,11 @@ class Clip(NamedTuple):
         regions = f"{self.targets} targets" if self.targets > 1 else "mask" * self.masks
         return ", ".join(filter(None, ["{}x{}".format(*self.frame), f"{self.side} px", regions]))
 
+    def background(self) -> np.ndarray:
+        return cv2.resize(data.coffee()[..., ::-1], self.frame)
+
     def images(self) -> list[np.ndarray]:
-        background = cv2.resize(data.coffee()[..., ::-1], self.frame)
+        background = self.background()
         face = data.astronaut()[30:220, 140:310, ::-1]
         face = cv2.resize(face, (self.side, self.side), interpolation=cv2.INTER_AREA)
         images, oval = [background.copy() for _ in range(LOOP)], self._oval()

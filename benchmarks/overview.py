@@ -1,4 +1,4 @@
-"""Every tracker's accuracy and speed beside the references, and what each part of fusion earns."""
+"""Every tracker's speed, and its accuracy on the small sets, beside the references."""
 
 import os
 import time
@@ -6,15 +6,17 @@ import time
 import cv2
 import numpy as np
 from report import Bench, figure_path, new_figure, number, with_interval, write_table
-from runner import DAVIS, OTB, VOT, VOT_LATE, VOT_REVERSED, create, read_frames, sequence_names
-from scores import separation
+from runner import DAVIS, OTB, VOT, VOT_LATE, VOT_REVERSED, parse, read_frames, sequence_names
 from vot.dataset import load_sequence
+from wide import fusions
 
 import structrack
 from structrack_core.geometry import RotatedBox
 
-OURS = [*structrack.names()[:2], "sct:integration=warp", *structrack.names()[2:]]
+PAPERS = [name for name in structrack.names() if not name.startswith("fusion")]
+PAPERS.insert(2, "sct:integration=warp")
 FUSIONS = ["fusion", "fusion-mask"]
+OURS = [*PAPERS, *FUSIONS]
 # Stored results of other trackers, and their frame rates over CSRT's on the same kind of core.
 REFERENCES = {
     "opencv-nano": 5.6,
@@ -24,26 +26,17 @@ REFERENCES = {
     "cpp-ct": 6.4,
     "opencv-kcf": 6.5,
 }
-ABLATIONS = {
-    "everything": "fusion",
-    "no transplanted samples": "fusion:transplant=false",
-    "2 samples in memory": "fusion:samples=2",
-    "no colour in detection": "fusion:colour=0",
-    "no fit to the mask": "fusion:fit=0",
-    "no template": "fusion:template=0",
-    "no rotation": "fusion:rotation=false",
-    "no camera shake": "fusion:camera=false",
-    "no wide search": "fusion:recovery=false",
-}
 TIMED_FRAMES = 60
 
 
 def accuracy(bench: Bench) -> None:
     vot, otb = (
-        bench.results(OURS, protocol) | bench.results(REFERENCES, protocol, seeds=0)
+        bench.results(PAPERS, protocol)
+        | fusions(bench, protocol, FUSIONS)
+        | bench.results(REFERENCES, protocol, seeds=0)
         for protocol in (VOT, OTB)
     )
-    davis = bench.results(FUSIONS, DAVIS) | bench.results(list(REFERENCES)[:2], DAVIS, seeds=0)
+    davis = fusions(bench, DAVIS, FUSIONS) | bench.results(list(REFERENCES)[:2], DAVIS, seeds=0)
     write_table(
         "accuracy",
         [
@@ -68,50 +61,16 @@ def accuracy(bench: Bench) -> None:
             for spec in vot
         ],
     )
-    backwards, late = (bench.results(FUSIONS, protocol) for protocol in (VOT_REVERSED, VOT_LATE))
-    rows = []
-    for spec in FUSIONS:
-        area, lost = separation([results[spec] for results in (vot, backwards, late, otb, davis)])
-        others = [
-            f"{number(run.eao())} / {number(run.accuracy())} / {number(run.failures(), 0)}"
-            for run in (backwards[spec], late[spec])
-        ]
-        rows.append([f"`{spec}`", *others, f"{area:.3f} ({lost} lost frames)"])
-    header = [
-        "Tracker",
-        "Reversed: EAO / accuracy / failures",
-        "From a third in",
-        "Confidence, ROC area",
-    ]
-    write_table("other-starts", header, rows)
 
 
-def ablation(bench: Bench) -> None:
-    specs = ABLATIONS.values()
-    restarted = [bench.results(specs, protocol) for protocol in (VOT, VOT_REVERSED, VOT_LATE)]
-    one_pass = [bench.results(specs, protocol) for protocol in (OTB, DAVIS)]
+def other_starts(bench: Bench) -> None:
+    """One failure moves EAO by 0.02, so the same videos are also played in two other ways."""
+    runs = [bench.results(["fusion"], each)["fusion"] for each in (VOT, VOT_REVERSED, VOT_LATE)]
+    mean = np.mean([each.eao().value() for each in runs])
     write_table(
-        "ablation",
-        [
-            "`fusion` with",
-            "EAO",
-            "Reversed",
-            "From a third in",
-            "Accuracy",
-            "Failures",
-            "OTB-21",
-            "DAVIS-8",
-        ],
-        [
-            [
-                label,
-                *(number(results[spec].eao()) for results in restarted),
-                f"{np.mean([results[spec].accuracy().value() for results in restarted]):.3f}",
-                f"{sum(results[spec].failures().value() for results in restarted):.0f}",
-                *(number(results[spec].auc()) for results in one_pass),
-            ]
-            for label, spec in ABLATIONS.items()
-        ],
+        "other-starts",
+        ["EAO", "Forwards", "Backwards", "From a third in", "Mean"],
+        [["`fusion`", *(with_interval(each.eao()) for each in runs), f"{mean:.3f}"]],
     )
 
 
@@ -119,10 +78,14 @@ def speed(bench: Bench) -> None:
     """On one core, beside CSRT, which needs opencv-contrib-python in place of opencv-python."""
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     cv2.setNumThreads(1)
-    trackers = {spec: create(spec) for spec in OURS}
+    trackers = {
+        spec: structrack.create(name, **options)
+        for spec in [*OURS, "fusion-max"]
+        for name, options in [parse(spec)]
+    }
     for tracker in trackers.values():
         tracker.warm_up()
-    marks: dict[str, list[np.ndarray]] = {spec: [] for spec in [*OURS, "opencv-csrt"]}
+    marks: dict[str, list[np.ndarray]] = {spec: [] for spec in [*trackers, "opencv-csrt"]}
     for name in sequence_names(bench.root / VOT.workspace):
         sequence = load_sequence(str(bench.root / VOT.workspace / "sequences" / name))
         first, *frames = read_frames(sequence, TIMED_FRAMES)
@@ -157,11 +120,12 @@ def speed(bench: Bench) -> None:
 
 def _plot_trade_off(bench: Bench, ratios: dict[str, float]) -> None:
     figure, (axes,) = new_figure(1, width=9, height=5.5)
-    for label, specs, seeds in (("structrack", OURS, 3), ("others", list(REFERENCES), 0)):
-        points = [(ratios[s], r.eao().value()) for s, r in bench.results(specs, VOT, seeds).items()]
+    ours = bench.results(PAPERS, VOT) | fusions(bench, VOT, FUSIONS)
+    for label, specs in (("structrack", ours), ("others", bench.results(REFERENCES, VOT, seeds=0))):
+        points = [(ratios[spec], results.eao().value()) for spec, results in specs.items()]
         axes.scatter(*zip(*points, strict=True), label=label)
         for index, (spec, point) in enumerate(zip(specs, points, strict=True)):
-            offset = (5, -9 if index % 2 and seeds else 3)  # our neighbours lie close
+            offset = (5, -9 if index % 2 and specs is ours else 3)  # our neighbours lie close
             axes.annotate(spec, point, xytext=offset, textcoords="offset points", fontsize="small")
     axes.set(
         xscale="log",

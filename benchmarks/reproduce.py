@@ -1,27 +1,31 @@
 """Regenerate the results on real video: python benchmarks/reproduce.py DATASET [PART ...]
 
-DATASET holds three VOT workspaces: vot2015, otb and davis. Finished runs are kept under their
-results/ folders and not repeated; delete a tracker's folders after changing it.
+DATASET holds seven VOT workspaces: boxes, returns, masks, groups, vot2015, otb and davis. Finished
+runs are kept under their results/ folders, and repeated when the tracker's code has changed.
 """
 
 from pathlib import Path
 
-import absence
 import click
+import drift
 import mbest_paper
 import overview
 import sct_paper
+import wide
 from report import Bench
 
 PARTS = {
+    "wide": wide.accuracy,
+    "calibration": wide.calibration,
+    "ablation": wide.ablation,
     "accuracy": overview.accuracy,
-    "ablation": overview.ablation,
-    "absence": absence.absence,
+    "starts": overview.other_starts,
     "sct": sct_paper.structure,
     "integration": sct_paper.integration,
     "ladder": mbest_paper.ladder,
     "lambda": mbest_paper.diversity,
     "crops": mbest_paper.crops,
+    "drift": drift.drift,
     "speed": overview.speed,
 }
 

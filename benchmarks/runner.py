@@ -66,7 +66,7 @@ class Run(NamedTuple):
     @property
     def nudge(self) -> tuple[int, int]:
         """The fusion trackers draw no random numbers, so their repetitions start differently."""
-        return NUDGES[self.seed] if PRESETS[_name(self.spec)].family == "fusion" else (0, 0)
+        return NUDGES[self.seed] if PRESETS[parse(self.spec)[0]].family == "fusion" else (0, 0)
 
     def folder(self, root: Path, sequence: str) -> Path:
         results = root / self.protocol.workspace / "results"
@@ -75,16 +75,21 @@ class Run(NamedTuple):
 
     def is_done(self, root: Path, sequence: str) -> bool:
         stamp = self.folder(root, sequence) / "source"
-        return stamp.exists() and stamp.read_text() == source_of(_name(self.spec))
+        return stamp.exists() and stamp.read_text() == source_of(parse(self.spec)[0])
 
 
 def identifier(spec: str) -> str:
     return spec.translate(str.maketrans(":=.+", "_-p_"))
 
 
-def create(spec: str, **more: Any) -> structrack.MultiTracker:
+def parse(spec: str) -> tuple[str, dict[str, str]]:
     name, *settings = spec.split(":")
-    return structrack.MultiTracker(name, **dict(each.split("=") for each in settings), **more)
+    return name, dict(each.split("=") for each in settings)
+
+
+def create(spec: str, **more: Any) -> structrack.MultiTracker:
+    name, options = parse(spec)
+    return structrack.MultiTracker(name, **options, **more)
 
 
 def sequence_names(workspace: Path) -> list[str]:
@@ -172,11 +177,7 @@ def _run_sequence(job: tuple[Path, str, str, list[Run]]) -> None:
             regions, confidences = zip(*answers, strict=True)
             write_trajectory(str(folder / f"{stem}_001.bin"), list(regions))
             np.savetxt(folder / f"{stem}_001_confidence.value", confidences, "%.4f")
-        (folder / "source").write_text(source_of(_name(run.spec)))
-
-
-def _name(spec: str) -> str:
-    return spec.partition(":")[0]
+        (folder / "source").write_text(source_of(parse(run.spec)[0]))
 
 
 def _digest(files: list[Path]) -> str:

@@ -3,7 +3,7 @@
 import itertools
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -87,3 +87,48 @@ def breadth() -> None:
         "`init`, ms: 10 / 60 / 800 px",
     ]
     write_table("breadth-ratios", ["Tracker", *titles], ratios)
+
+
+def _ratio(first: Callable[[int], object], second: Callable[[int], object]) -> list[str]:
+    """Median milliseconds per frame of two runs that take turns, and the first over the second."""
+
+    def turn(step: Callable[[int], object]) -> float:
+        start = time.perf_counter()
+        for index in range(1, LOOP + 1):
+            step(index % LOOP)
+        return (time.perf_counter() - start) / LOOP * 1e3
+
+    ms = np.median([[turn(first), turn(second)] for _ in range(5)], axis=0)
+    return [f"{ms[0]:.1f}", f"{ms[1]:.1f}", f"{ms[0] / ms[1]:.2f}"]
+
+
+def _stepper(
+    name: str, clip: Clip, is_gone: bool = False, **options: int
+) -> Callable[[int], object]:
+    images, trackers = clip.images(), structrack.MultiTracker(name, **options)
+    trackers.warm_up()
+    for key, region in enumerate(clip.regions()):
+        trackers.add(key, images[0], region)
+    later = [clip.background()] * LOOP if is_gone else images
+    return lambda index: trackers.update(later[index])
+
+
+def threads() -> None:
+    ten = [(name, 10) for name in ("fct", "sct", "struck", "objstruck", "fusion", "fusion-mask")]
+    rows = [
+        [
+            f"`{name}`",
+            str(count),
+            *_ratio(*(_stepper(name, Clip(HD, targets=count), threads=n) for n in (1, 2))),
+        ]
+        for name, count in [*ten, ("fusion-mask", 1)]
+    ]
+    write_table("threads", ["Tracker", "Targets", "One thread, ms", "Two, ms", "Ratio"], rows)
+
+
+def search() -> None:
+    clips = [Clip(HD, 30), Clip(HD, 60), Clip(HD, 120), Clip(UHD, 120)]
+    rows = [
+        [str(c), *_ratio(_stepper("fusion", c, is_gone=True), _stepper("fusion", c))] for c in clips
+    ]
+    write_table("search", ["`fusion`", "Searching, ms", "Tracking, ms", "Ratio"], rows)

@@ -11,6 +11,8 @@ import starting
 
 PARTS = {
     "breadth": scaling.breadth,
+    "threads": scaling.threads,
+    "search": scaling.search,
     "overhead": interfaces.overhead,
     "endurance": interfaces.endurance,
     "start": starting.trackers,
