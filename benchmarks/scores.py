@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from runner import FAILED, INITIALISED, WIDE, Protocol, Run, identifier, sequence_names, stems
+from runner import FAILED, INITIALISED, WIDE, Protocol, Run, sequence_names, stems
 from vot.dataset import load_sequence
 from vot.region import Special, calculate_overlaps
 from vot.region.io import read_trajectory
@@ -112,7 +112,7 @@ def difference(first: Statistic, second: Statistic) -> Estimate:
 def _runs(root: Path, spec: str, protocol: Protocol, seeds: int, name: str) -> list[Array]:
     """One for each object and repetition."""
     sequence = _sequence(root / protocol.workspace / "sequences" / name)
-    stored = root / protocol.workspace / "results" / identifier(spec) / protocol.experiment / name
+    stored = root / protocol.workspace / "results" / spec / protocol.experiment / name
     folders = [Run(spec, protocol, seed).folder(root, name) for seed in range(seeds)] or [stored]
     return [
         _measure(sequence, key, protocol, path)

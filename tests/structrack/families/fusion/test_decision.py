@@ -46,9 +46,11 @@ def test_states(chance, unsure_for, state, is_open):
     ("candidates", "choice", "favourite"),
     [
         ([(0, 0.9), (50, 0.8)], 0, 0),
-        ([(0, 0.6), (50, 0.8)], 1, 1),
-        ([(0, 0.1), (50, 0.3)], 1, 1),  # a guess
-        ([(0, 0.05), (50, 0.1)], 0, 1),  # too unlikely to move to
+        ([(0, 0.6), (50, 0.8)], 0, 1),  # a leap takes more
+        ([(0, 0.6), (50, 0.98)], 1, 1),
+        ([(0, 0.1), (50, 0.8)], 1, 1),
+        ([(0, 0.1), (4, 0.3)], 1, 1),  # a guess, close by
+        ([(0, 0.02), (4, 0.05)], 0, 1),  # too unlikely to move to
     ],
 )
 def test_the_choice_of_one_target(candidates, choice, favourite):
@@ -61,7 +63,7 @@ def test_the_choice_of_one_target(candidates, choice, favourite):
     [
         ([claim((0, 0.95)), claim((50, 0.95))], [(0, TRACKING), (0, TRACKING)]),
         ([claim((0, 0.95)), claim((1, 0.99))], [(0, HIDDEN), (0, TRACKING)]),
-        ([claim((0, 0.95), (50, 0.7)), claim((1, 0.99))], [(1, DOUBTFUL), (0, TRACKING)]),
+        ([claim((0, 0.95), (-5, 0.7)), claim((1, 0.99))], [(1, DOUBTFUL), (0, TRACKING)]),
         ([claim((0, 0.95)), claim((4, 0.99))], [(0, TRACKING), (0, TRACKING)]),  # side by side
         # Both are sure, so the one whose course leads there gets it.
         ([claim((0, 0.95)), claim((1, 0.99), course=9)], [(0, TRACKING), (0, HIDDEN)]),

@@ -14,7 +14,7 @@ VISIBLE = 0.5  # the probability from which a target counts as seen
 
 class State(Enum):
     TRACKING = "tracking"  # seen and sure: its looks are remembered
-    DOUBTFUL = "doubtful"  # seen, but too unsure for that: only the filter follows it
+    DOUBTFUL = "doubtful"  # seen, but too unsure for that: only the filter learns
     HIDDEN = "hidden"  # not seen, for a moment: sought where it should be
     LOST = "lost"  # not seen for longer: sought in the whole frame
 
@@ -70,6 +70,7 @@ def decide(claims: Sequence[Claim], parameters: Parameters) -> list[Verdict]:
         for j, each in enumerate(claim.candidates)
     )
     chosen: dict[int, int] = {}
+    guesses: dict[int, int] = {}
     favourites: dict[int, int] = {}
 
     def is_taken(i: int, j: int) -> bool:
@@ -81,16 +82,16 @@ def decide(claims: Sequence[Claim], parameters: Parameters) -> list[Verdict]:
         return any(measure(box, other.box) > parameters.same_object for other in others)
 
     for _, _, i, j in pairs:
-        if i not in favourites and not is_taken(i, j):
-            favourites[i] = j
-            if chances[i][j] >= VISIBLE:
-                chosen[i] = j
+        if i not in guesses and not is_taken(i, j):
+            favourites.setdefault(i, j)
+            if _is_within_reach(claims[i], chances[i], j, parameters):
+                guesses[i] = j
+                if chances[i][j] >= VISIBLE:
+                    chosen[i] = j
 
     verdicts = []
     for i, claim in enumerate(claims):
-        # Without a plausible candidate, a target stays with the nearest one.
-        favourite = favourites.get(i, 0)
-        choice = favourite if chances[i][favourite] > parameters.plausible else 0
+        choice, favourite = guesses.get(i, 0), favourites.get(i, 0)
         is_behind = i not in chosen and is_taken(i, choice)
         chance = 0.0 if is_behind else chances[i][choice]
         state = next_state(chance, claim.unsure_for, parameters)
@@ -99,6 +100,13 @@ def decide(claims: Sequence[Claim], parameters: Parameters) -> list[Verdict]:
         )
         verdicts.append(Verdict(choice, chance, state, is_behind, favourite, not is_settled))
     return verdicts
+
+
+def _is_within_reach(claim: Claim, chances: list[float], j: int, parameters: Parameters) -> bool:
+    """A target leaves its nearest candidate for a plausible one beside it, or a far better one."""
+    if j == 0 or overlap(claim.candidates[j].box, claim.candidates[0].box) > 0.1:
+        return j == 0 or chances[j] > parameters.plausible
+    return chances[j] > VISIBLE + parameters.loyalty * chances[0] or chances[j] > parameters.regain
 
 
 def _containment(first: RotatedBox, second: RotatedBox) -> float:

@@ -26,13 +26,14 @@ class Parameters:
 
     # Log-odds per unit of evidence, without and with a look by SAM. They start from the fit of
     # benchmarks/calibration.py, and are rounded towards what tracks best.
-    weights: Evidence = Evidence(1.15, 2.1, 1.8, 1.35, -12.0, -2.3, -2.2)
+    weights: Evidence = Evidence(1.15, 2.1, 1.8, 1.35, -12.0, -2.0, -2.2)
     sam_weights: Evidence = Evidence(0.5, 2.1, 1.8, 1.35, -12.0, -2.3, -2.2, 2.5, 0.4, 6.0)
 
     # States
     sure: float = 0.9  # probability above which the target's looks are remembered
-    regain: float = 0.975  # the same after a loss; higher, since a mistake here is for good
-    plausible: float = 0.2  # above it, an unseen target is guessed to be the candidate
+    regain: float = 0.96  # the same after a loss; higher, since a mistake here is for good
+    plausible: float = 0.1  # above it a candidate is followed, in case the target has only changed
+    loyalty: float = 2.0  # a far candidate needs 0.5, and this times the nearest's probability
     faint: float = 0.02  # below it, a candidate is not worth a look by SAM
     patience: int = 2  # frames of doubt after which the whole frame is searched
     same_object: float = 0.7  # overlap above which two targets' candidates are one

@@ -26,6 +26,7 @@ EAGER_FRAMES = 8  # after the user's word, each of which teaches the filter
 SAME_PLACE = 0.5  # overlap from which two boxes show one object
 UNCHANGED = 0.8  # correlation with the user's frame above which the target looks as it did there
 RECOGNISABLE = 0.55  # the same, above which the template places it better than the peak does
+DOUBTFUL_WEIGHT = 0.7  # the least weight of a lesson; less would not keep up with a change
 TOO_FAR = 2.7  # times its reach: within one shot, what stands farther off is not the target
 
 
@@ -54,6 +55,7 @@ class FusionTarget:
     box: RotatedBox  # the filter's, which holds on to a pattern; the answer starts from it
     state: State
     unsure_for: int  # frames since the state was last TRACKING
+    _is_unbroken: bool  # followed in every frame since then
     _outline: Outline
     _momentum: Momentum
 
@@ -111,10 +113,11 @@ class FusionTarget:
     def commit(self, seen: Measurement, verdict: Verdict) -> Estimate:
         """Move, learn, remember and answer."""
         parameters, is_visible = self._parameters, verdict.probability >= VISIBLE
+        is_followed = verdict.probability > parameters.plausible
         self._frame += 1
         self._note_others(seen, verdict)
         box, mask = seen.box(verdict, parameters), None
-        if is_visible:
+        if is_followed:
             box, mask = self._follow(seen, verdict, box)
         box = box.kept_in(self._frame_size)
 
@@ -124,7 +127,7 @@ class FusionTarget:
         self.box, self.state, self._is_behind_another = box, verdict.state, verdict.is_taken
         self.unsure_for = 0 if verdict.state is State.TRACKING else self.unsure_for + 1
         self._was_visible = is_visible
-        self._is_unbroken = not self.unsure_for or (self._is_unbroken and is_visible)
+        self._is_unbroken = not self.unsure_for or (self._is_unbroken and is_followed)
         if self.unsure_for == parameters.patience:
             self._appearance.forget_since(self._frame - self.unsure_for)
         self._considered = [seen.expected, *(each.box for each in seen.candidates)]
@@ -171,7 +174,7 @@ class FusionTarget:
         self._suspect: RotatedBox | None = None
         self._given_at = self._taught_at = self._frame
         self._is_behind_another = self._has_cut = False
-        self._is_unbroken = True  # seen in every frame since it was last sure
+        self._is_unbroken = True
         self.state, self.unsure_for, self._was_visible = State.TRACKING, 0, True
 
     def _peaks(self, pixels: Pixels, box: RotatedBox) -> list[Peak]:
@@ -222,7 +225,7 @@ class FusionTarget:
     def _follow(
         self, seen: Measurement, verdict: Verdict, box: RotatedBox
     ) -> tuple[RotatedBox, MaskScores]:
-        """The filter's box and the mask of a visible target."""
+        """The filter's box and the mask of a target that is plausibly there."""
         parameters, pixels, look = self._parameters, seen.pixels, seen.looks[verdict.choice]
         if look.given > UNCHANGED:  # a peak is less exact than that, and must not move a still one
             unmoved = self._appearance.look(pixels, seen.expected, with_rivals=False)
@@ -232,7 +235,11 @@ class FusionTarget:
         gains = (parameters.scale_gain, aspect_gain, parameters.angle_gain, place_gain, place_gain)
         if not seen.is_crossing:  # or the two would seem one larger object
             box = self._refined(pixels, box, gains)
-        if self.unsure_for >= parameters.patience and not (self._was_visible or seen.is_crossing):
+        if (
+            self.unsure_for >= parameters.patience
+            and not (self._was_visible or seen.is_crossing)
+            and verdict.probability >= VISIBLE
+        ):
             self._outline.restart()
             for _ in range(2):  # its pose has had time to change
                 box = self._refined(pixels, box, (1.0, 0.3, 2 * parameters.angle_gain))
@@ -262,7 +269,9 @@ class FusionTarget:
         is_due = (is_new and is_sure) or self._frame - self._taught_at >= parameters.learn_every
         if is_due and (is_sure or (self._is_unbroken and not verdict.choice)):
             self._taught_at = self._frame
-            self._detector.learn(pixels, box, self._silhouette(box), verdict.probability)
+            self._detector.learn(
+                pixels, box, self._silhouette(box), max(verdict.probability, DOUBTFUL_WEIGHT)
+            )
             self._renew_pose(look.given)
             if is_sure:
                 self._search.learn(pixels, box)
