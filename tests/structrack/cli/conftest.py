@@ -5,8 +5,12 @@ import io
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
+
+import structrack
+from structrack.media.folders import list_images
 
 FAST = ("--tracker", "fct")
 
@@ -19,6 +23,20 @@ def clip(tmp_path, make_clip):
 @pytest.fixture
 def track(cli, clip):
     return lambda *arguments: cli("track", clip, *FAST, *arguments)
+
+
+@pytest.fixture(scope="session")
+def in_python():
+    def run(images, region, name="fct", **options):
+        tracker = structrack.create(name, **options)
+        return [tracker.init(images[0], region), *map(tracker.update, images[1:])]
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def images_of():
+    return lambda clip: [cv2.imdecode(np.fromfile(path, np.uint8), 1) for path in list_images(clip)]
 
 
 @pytest.fixture(scope="session")

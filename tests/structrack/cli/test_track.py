@@ -1,14 +1,11 @@
 import json
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 
-import structrack
 from structrack.cli.track import DEFAULT_TRACKER
 from structrack.media.annotations import format_annotation
-from structrack.media.folders import list_images
 from structrack.media.images import write_image
 from structrack.regions import Region
 
@@ -17,16 +14,9 @@ START = ("--box", "34,90,52,60")
 FAST = ("--tracker", "fct")
 
 
-def in_python(images, region, name="fct", **options):
-    tracker = structrack.create(name, **options)
-    return [tracker.init(images[0], region), *map(tracker.update, images[1:])]
-
-
-def images_of(clip):
-    return [cv2.imdecode(np.fromfile(path, np.uint8), 1) for path in list_images(clip)]
-
-
-def test_the_default_tracker_writes_a_row_for_each_frame_and_target(cli, clip, rows, boxes):
+def test_the_default_tracker_writes_a_row_for_each_frame_and_target(
+    in_python, images_of, cli, clip, rows, boxes
+):
     printed = cli("track", clip, *START, "--box", "200 40 40.5 50").succeeded()
     assert [(row["frame"], row["target"]) for row in rows(printed)] == [
         (str(frame), target) for frame in range(1, 13) for target in "12"
@@ -37,7 +27,7 @@ def test_the_default_tracker_writes_a_row_for_each_frame_and_target(cli, clip, r
         np.testing.assert_allclose(boxes(printed, target), expected, atol=0.006)
 
 
-def test_options_and_a_frame_range_reach_the_tracker(track, clip):
+def test_options_and_a_frame_range_reach_the_tracker(in_python, images_of, track, clip):
     track(*START, "--set", "seed=3", "--frames", "3:7", "--out", "a.jsonl").succeeded()
     lines = [json.loads(line) for line in Path("a.jsonl").read_text().splitlines()]
     assert [line["frame"] for line in lines] == [3, 4, 5, 6, 7]

@@ -5,9 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-import structrack
 from structrack.media.annotations import read_annotations
-from structrack.media.folders import list_images
 from structrack.media.images import write_image
 from structrack.media.sources import VideoFile
 
@@ -16,16 +14,7 @@ START = ("--box", "34,90,52,60")
 FAST = ("--tracker", "fct")
 
 
-def in_python(images, region, name="fct", **options):
-    tracker = structrack.create(name, **options)
-    return [tracker.init(images[0], region), *map(tracker.update, images[1:])]
-
-
-def images_of(clip):
-    return [cv2.imdecode(np.fromfile(path, np.uint8), 1) for path in list_images(clip)]
-
-
-def test_vot_format_answers_in_the_kind_of_each_start(track, clip):
+def test_vot_format_answers_in_the_kind_of_each_start(in_python, images_of, track, clip):
     mask = np.zeros((240, 320), np.uint8)
     cv2.circle(mask, (60, 120), 25, 1, -1)
     write_image(Path("mask.png"), mask * 255)
@@ -72,7 +61,9 @@ def firsts(rows):
 LATE = "frame,target,x,y,w,h\n5,bird,200,40,40,50\n1,dog,34,90,52,60\n"
 
 
-def test_an_object_starts_on_the_frame_in_which_it_first_appears(track, clip, rows, boxes, firsts):
+def test_an_object_starts_on_the_frame_in_which_it_first_appears(
+    in_python, images_of, track, clip, rows, boxes, firsts
+):
     Path("late.csv").write_text(LATE)
     ended = track("--annotation", "late.csv", "--render", "late.mp4")
     assert firsts(ended.succeeded()) == {"bird": (5, 200, 40, 40, 50), "dog": (1, *BOX)}
@@ -90,7 +81,7 @@ def test_an_object_starts_on_the_frame_in_which_it_first_appears(track, clip, ro
 
 
 @pytest.fixture
-def video(clip):
+def video(images_of, clip):
     writer = cv2.VideoWriter("clip.avi", cv2.VideoWriter.fourcc(*"MJPG"), 25, (320, 240))
     for image in images_of(clip):
         writer.write(image)
