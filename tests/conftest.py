@@ -14,6 +14,9 @@ from structrack.regions import Region
 # The toolkit asks a web server for updates before each command; this stops it without any look-up.
 OFFLINE = {"REQUESTS_CA_BUNDLE": "/nonexistent", "VOT_PERSISTENT_CACHE": "false"}
 
+# A shell ignores Ctrl-C in its background jobs, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 class Ended(NamedTuple):
     status: int

@@ -1,7 +1,8 @@
 """Spreads the work on a frame's targets over threads."""
 
+from collections import deque
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -9,10 +10,31 @@ Outcome = TypeVar("Outcome")
 
 
 class Workers:
-    """The threads start when they are first needed, and end with this object."""
+    """The caller's thread is one of them. The others start when first needed, and end with this."""
 
     def __init__(self, threads: int) -> None:
-        self._pool = ThreadPoolExecutor(threads, "structrack") if threads > 1 else None
+        self._others = threads - 1
+        self._pool = ThreadPoolExecutor(self._others, "structrack") if self._others else None
 
     def map(self, work: Callable[[Item], Outcome], items: Collection[Item]) -> list[Outcome]:
-        return list((self._pool.map if self._pool and len(items) > 1 else map)(work, items))
+        if not self._pool or len(items) < 2:
+            return list(map(work, items))
+        waiting, outcomes = deque(enumerate(items)), {}
+
+        # Waking a thread costs a tenth of a fast target's work, so each wakes once a frame.
+        def drain() -> None:
+            while True:
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                outcomes[index] = work(item)
+
+        others = [self._pool.submit(drain) for _ in range(min(self._others, len(items) - 1))]
+        try:
+            drain()
+        finally:
+            wait(others)
+        for other in others:
+            other.result()
+        return [outcomes[index] for index in range(len(items))]

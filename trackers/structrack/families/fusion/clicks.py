@@ -14,7 +14,7 @@ from structrack_core.patches import crop
 
 WIDE_SIDE, CLOSE_SIDE = 1024, 512  # px of the two crops; SAM was trained on the first
 SMALLEST_CROP = 64  # px of the frame
-SAME_OBJECT = 0.7  # the overlap from which a close mask is the first one, better outlined
+SAME_OBJECT = 0.6  # the overlap from which a close mask is the first one, better outlined
 SPECK = 0.1  # of the largest piece's area: a smaller piece without a click is dropped
 
 
