@@ -34,7 +34,9 @@ NEARNESS = 0.3  # weight of a mask's overlap with the candidate, beside its esti
 FULL_AGREEMENT = 0.65  # overlap from which a mask and a candidate are the same object
 RELATION = 0.5  # share of a given box's difference from its mask that is meant; the rest is pose
 POOR_MASK = 0.4  # estimated quality below which a mask is not remembered
+DOUBT_CONTEXT = 1.5  # sides added to a box's crop when the filter is wholly unsure
 MAGNIFICATION = 1.5  # the most that a close crop enlarges the frame
+RECOGNISED = 0.5  # likeness to the user's frames above which the filter's box is not moved
 SUREST = 8.0  # log-odds; SAM's scores beyond it mean no more
 
 
@@ -93,7 +95,7 @@ class Segmentation:
         return clock % self._parameters.every[self.is_exact] == 0
 
     def request(self, base: RotatedBox, chance: float) -> Request:
-        """A crop for the filter's box; after a given mask, wider the less sure that is."""
+        """A crop for the filter's box; wider the less sure that is."""
         return self._request(self._hull(base).box_at(0.0) if self.is_exact else base, chance)
 
     def find(self, crop: Crop, near: RotatedBox) -> Mask | None:
@@ -133,7 +135,7 @@ class Segmentation:
         return Candidate(box, evidence, is_segmented=True)
 
     def follow(
-        self, pixels: Pixels, base: RotatedBox, mask: Mask | None, is_sure: bool
+        self, pixels: Pixels, base: RotatedBox, mask: Mask | None, likeness: float, is_sure: bool
     ) -> RotatedBox:
         """Take a mask that shows the object in the filter's box, or carry the last one there.
 
@@ -145,7 +147,9 @@ class Segmentation:
                 self._carry(pixels, base)
             return base
         # A box that fits is left alone, so that its errors stay independent of the mask's.
-        drift = min(max((0.75 - overlap(mask.box, base)) / 0.3, 0), 1)
+        # So is one that still looks as given: SAM tends to grow from a head to the whole body.
+        drift = min(max((0.7 - overlap(mask.box, base)) / 0.3, 0), 1)
+        drift *= min(max((RECOGNISED - likeness) / 0.2, 0), 1)
         pull = 0.5 if self.is_exact else self._parameters.feedback * drift * mask.quality
         base, self.is_fresh = base.blended(mask.box, pull), True
         logits = mask.prediction.crop_logits(mask.choice)
@@ -180,7 +184,9 @@ class Segmentation:
         """Inside the frame: the network knows nothing of padding."""
         bounds, side = RotatedBox.from_box(box.bounds()), self._parameters.crop[self.is_exact]
         wide, close = self._parameters.context
-        span = np.add(bounds[2:4], wide * bounds.side)
+        span = np.add(
+            bounds[2:4], (wide + DOUBT_CONTEXT * (1 - chance) * (not self.is_exact)) * bounds.side
+        )
         if self.is_exact:  # closer, down to where SAM sees more than there is
             least = np.add(bounds[2:4], (close + 1 - chance) * bounds.side)
             span = np.clip(side / MAGNIFICATION, least, span)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from structrack.families.fusion.appearance import Appearance, Look
 from structrack.families.fusion.crops import Crop, Networks, Request
-from structrack.families.fusion.decision import VISIBLE, Candidate, State, Verdict
+from structrack.families.fusion.decision import VISIBLE, Candidate, State, Verdict, probability
 from structrack.families.fusion.detector import CELLS, Detector, Peak, layout_for
 from structrack.families.fusion.outline import Outline
 from structrack.families.fusion.parameters import Evidence, Parameters
@@ -108,6 +108,11 @@ class FusionTarget:
             candidate, look = self._examine(seen.pixels, peak)
             candidates, looks = [*candidates, candidate], [*looks, look]
         judged = [self._sam.judge(each, crop, mask, self.unsure_for) for each in candidates]
+        # A box's wide crop reaches past the filter, so SAM's object may be the one to stay with.
+        if len(judged) > len(seen.candidates) and self._is_unbroken and not self._sam.is_exact:
+            own, nearest = (probability(judged[i], self._parameters) for i in (-1, 0))
+            if own > nearest:
+                judged, looks = judged[-1:] + judged[:-1], looks[-1:] + looks[:-1]
         return seen._replace(candidates=judged, looks=looks, mask=mask)
 
     def commit(self, seen: Measurement, verdict: Verdict) -> Estimate:
@@ -246,7 +251,7 @@ class FusionTarget:
 
         is_sure = verdict.state is State.TRACKING
         if self._sam:
-            box = self._sized(self._sam.follow(pixels, box, seen.mask, is_sure))
+            box = self._sized(self._sam.follow(pixels, box, seen.mask, look.given, is_sure))
         mask = self._outline.follow(pixels, box, seen.camera.shift, look.given, is_sure)
         if self._sam:
             mask = self._sam.scores(box)
