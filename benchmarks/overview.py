@@ -5,7 +5,7 @@ import time
 
 import cv2
 import numpy as np
-from report import Bench, figure_path, new_figure, number, with_interval, write_table
+from report import Bench, number, with_interval, write_table
 from runner import DAVIS, OTB, VOT, VOT_LATE, VOT_REVERSED, parse, read_frames, sequence_names
 from vot.dataset import load_sequence
 from wide import fusions
@@ -17,15 +17,7 @@ PAPERS = [name for name in structrack.names() if not name.startswith("fusion")]
 PAPERS.insert(2, "sct:integration=warp")
 FUSIONS = ["fusion", "fusion-mask"]
 OURS = [*PAPERS, *FUSIONS]
-# Stored results of other trackers, and their frame rates over CSRT's on the same kind of core.
-REFERENCES = {
-    "opencv-nano": 5.6,
-    "opencv-csrt": 1.0,
-    "cpp-struck": 1.6,
-    "opencv-mil": 0.9,
-    "cpp-ct": 6.4,
-    "opencv-kcf": 6.5,
-}
+REFERENCES = ["opencv-nano", "opencv-csrt", "cpp-struck", "opencv-mil", "cpp-ct", "opencv-kcf"]
 TIMED_FRAMES = 60
 
 
@@ -36,7 +28,7 @@ def accuracy(bench: Bench) -> None:
         | bench.results(REFERENCES, protocol, seeds=0)
         for protocol in (VOT, OTB)
     )
-    davis = fusions(bench, DAVIS, FUSIONS) | bench.results(list(REFERENCES)[:2], DAVIS, seeds=0)
+    davis = fusions(bench, DAVIS, FUSIONS) | bench.results(REFERENCES[:2], DAVIS, seeds=0)
     write_table(
         "accuracy",
         [
@@ -115,23 +107,3 @@ def speed(bench: Bench) -> None:
             for spec, ms in updates.items()
         ],
     )
-    _plot_trade_off(bench, ratios | REFERENCES)
-
-
-def _plot_trade_off(bench: Bench, ratios: dict[str, float]) -> None:
-    figure, (axes,) = new_figure(1, width=9, height=5.5)
-    ours = bench.results(PAPERS, VOT) | fusions(bench, VOT, FUSIONS)
-    for label, specs in (("structrack", ours), ("others", bench.results(REFERENCES, VOT, seeds=0))):
-        points = [(ratios[spec], results.eao().value()) for spec, results in specs.items()]
-        axes.scatter(*zip(*points, strict=True), label=label)
-        for index, (spec, point) in enumerate(zip(specs, points, strict=True)):
-            offset = (5, -9 if index % 2 and specs is ours else 3)  # our neighbours lie close
-            axes.annotate(spec, point, xytext=offset, textcoords="offset points", fontsize="small")
-    axes.set(
-        xscale="log",
-        xlabel="Frame rate over CSRT's, one core",
-        ylabel="VOT2015-18 EAO",
-        xlim=(0.4, 120),
-    )
-    axes.legend()
-    figure.savefig(figure_path("eao-speed"))
