@@ -21,7 +21,7 @@ class Workers:
             return list(map(work, items))
         waiting, outcomes = deque(enumerate(items)), {}
 
-        # Waking a thread costs a tenth of a fast target's work, so each wakes once a frame.
+        # Each thread is woken once for all the items, not once for each.
         def drain() -> None:
             while True:
                 try:

@@ -53,7 +53,6 @@ class Measurement(NamedTuple):
 
 class FusionTarget:
     box: RotatedBox  # the filter's, which holds on to a pattern; the answer starts from it
-    state: State
     unsure_for: int  # frames since the state was last TRACKING
     _is_unbroken: bool  # followed in every frame since then
     _outline: Outline
@@ -129,7 +128,7 @@ class FusionTarget:
         before = box if verdict.choice and self.unsure_for else self.box  # a leap is no velocity
         rate = parameters.smoothing / (10 if seen.is_crossing else 1)
         self._momentum = self._momentum.after(before, box, seen.camera.shift, rate)
-        self.box, self.state, self._is_behind_another = box, verdict.state, verdict.is_taken
+        self.box, self._is_behind_another = box, verdict.is_taken
         self.unsure_for = 0 if verdict.state is State.TRACKING else self.unsure_for + 1
         self._was_visible = is_visible
         self._is_unbroken = not self.unsure_for or (self._is_unbroken and is_followed)
@@ -180,7 +179,7 @@ class FusionTarget:
         self._given_at = self._taught_at = self._frame
         self._is_behind_another = self._has_cut = False
         self._is_unbroken = True
-        self.state, self.unsure_for, self._was_visible = State.TRACKING, 0, True
+        self.unsure_for, self._was_visible = 0, True
 
     def _peaks(self, pixels: Pixels, box: RotatedBox) -> list[Peak]:
         # Colours would only pull a target that looks as it was given off its place.
