@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 # More for pip to install before `make test`. EXTRA='-e .[reference]' adds the tests
-# that compare our SAM with PyTorch's.
+# that compare our networks with PyTorch's.
 EXTRA ?=
 
 BIN = $(VENV)/bin

@@ -87,7 +87,7 @@ PRESETS = {
     "fusion-max": Preset(
         "The most accurate: SAM 2.1 more often, in larger crops",
         "fusion",
-        FusionMaskOptions(every=2, mask_every=1, crop=256, mask_crop=416),
+        FusionMaskOptions(every=2, mask_every=1, crop=256, mask_crop=384, memories=4),
         "mask",
         revised="0.3.0",
     ),

@@ -34,6 +34,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("STRUCTRACK_CACHE") or user_cache_path("structrack")).expanduser()
 
 
+def copy_advice(entry: Path) -> str:
+    return f"Go online once, or copy {entry.name} into {cache_folder()} from a machine that has it."
+
+
 def cached(name: str, build: Callable[[Path], None]) -> Path:
     """The cache's file or folder `name`, which `build(path)` writes if it is missing.
 

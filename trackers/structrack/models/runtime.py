@@ -1,13 +1,16 @@
 """Open onnxruntime sessions, and turn OpenCV images into network inputs."""
 
 from pathlib import Path
+from typing import Literal, get_args
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
+Precision = Literal["int8", "float32"]
 
+PRECISIONS: tuple[Precision, ...] = get_args(Precision)
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32).reshape(3, 1, 1) * 255
 IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32).reshape(3, 1, 1) * 255
 
@@ -30,6 +33,15 @@ def resolve_provider(provider: str) -> str:
         f"Execution provider {provider!r} is not available; "
         f"this onnxruntime has {', '.join(available)}."
     )
+
+
+def resolve_precision(precision: Precision | None, provider: str) -> Precision:
+    """None is int8 on the CPU and float32 elsewhere."""
+    if precision is None:
+        return "int8" if resolve_provider(provider) == "CPUExecutionProvider" else "float32"
+    if precision not in PRECISIONS:
+        raise ValueError(f"precision must be 'int8' or 'float32', not {precision!r}.")
+    return precision
 
 
 def open_session(graph: Path | bytes, provider: str, threads: int) -> onnxruntime.InferenceSession:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from structrack.models.sam.graphs import Precision
+from structrack.models.runtime import Precision
 from structrack.models.sam.memory import MemoryBank, check_bank_options
 from structrack.models.sam.network import Encoding, Network, Prediction
 

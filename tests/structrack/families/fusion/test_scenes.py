@@ -1,11 +1,14 @@
 """The fusion trackers on drawn scenes, each of which is hard in one way."""
 
+from unittest import mock
+
 import cv2
 import numpy as np
 import pytest
 from skimage import data
 
 import structrack
+from structrack.families.fusion import loop
 from structrack_core.geometry import RotatedBox, overlap
 
 FUSIONS = ["fusion", "fusion-mask"]
@@ -175,3 +178,16 @@ def test_a_correction_drops_the_mistake_and_keeps_the_first_frame(name):
     tracker.correct(scene((280, 60)), (280, 60, 44, 44))
     assert fit(tracker.update(scene((283, 62))), 283, 62) > 0.7
     assert not any([tracker.update(scene()).visible for _ in range(30)][1:])
+
+
+def test_sam_judges_a_candidate_whose_centre_has_left_the_frame(monkeypatch):
+    monkeypatch.setattr(loop, "decide", spy := mock.Mock(wraps=loop.decide))
+    wide = cv2.copyMakeBorder(GROUND, 0, 0, 0, 80, cv2.BORDER_REFLECT)
+    tracker, outside = structrack.create("fusion-mask", every=1), []
+    tracker.init(with_faces((310, 120), side=60), (310, 120, 60, 60))
+    for x in range(316, 400, 6):
+        tracker.update(with_faces((x, 120), side=60, ground=wide)[:, :400])
+        first = spy.call_args.args[0][0].candidates[0]
+        outside += [first.is_segmented] * (first.box.cx > 400)
+    assert outside
+    assert outside[0]

@@ -25,6 +25,9 @@ class Candidate(NamedTuple):
     is_segmented: bool = False  # whether SAM has looked there
     is_mask: bool = False  # whether SAM proposed it
 
+    def with_evidence(self, **items: float) -> "Candidate":
+        return self._replace(evidence=self.evidence._replace(**items))
+
 
 class Claim(NamedTuple):
     """One target's case."""
@@ -53,21 +56,28 @@ def ramp(value: float, start: float, end: float) -> float:
     return min(max((value - start) / (end - start), 0.0), 1.0)
 
 
+def weighed(items: Sequence[float], weights: Sequence[float]) -> float:
+    return float(sum(map(mul, items, weights)))
+
+
+def logistic(odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(odds / 2)  # which cannot overflow
+
+
 def log_odds(candidate: Candidate, parameters: Parameters) -> float:
     weights = parameters.sam_weights if candidate.is_segmented else parameters.weights
-    return float(sum(map(mul, candidate.evidence, weights)))
+    return weighed(candidate.evidence, weights)
 
 
 def probability(candidate: Candidate, parameters: Parameters) -> float:
     odds = log_odds(candidate, parameters)
-    return 0.5 + 0.5 * math.tanh(max(odds, parameters.discount * odds) / 2)  # the logistic function
+    return logistic(max(odds, parameters.discount * odds))
 
 
 def next_record(candidate: Candidate, parameters: Parameters) -> float:
     """A running mean of the log-odds that each frame gave by itself."""
     record, most = candidate.evidence.record, parameters.best_record
-    alone = candidate._replace(evidence=candidate.evidence._replace(record=0.0))
-    today = min(max(log_odds(alone, parameters), -most), most)
+    today = min(max(log_odds(candidate.with_evidence(record=0.0), parameters), -most), most)
     return record + parameters.record_rate * (today - record)
 
 
@@ -132,7 +142,7 @@ def _least(claim: Claim, j: int, parameters: Parameters) -> float:
     """The probability from which a candidate is followed. SAM can outline what has changed."""
     if not claim.is_unbroken:
         return VISIBLE
-    is_outlined = claim.candidates[j].evidence.agreement > 0.5
+    is_outlined = claim.candidates[j].evidence.agreement > parameters.outlining
     return parameters.outlined if is_outlined else parameters.plausible
 
 

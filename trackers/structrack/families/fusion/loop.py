@@ -8,6 +8,7 @@ from structrack.families.fusion.crops import Networks, encode_crops
 from structrack.families.fusion.decision import Claim, Verdict, decide
 from structrack.families.fusion.options import FusionMaskOptions, FusionOptions
 from structrack.families.fusion.parameters import Parameters
+from structrack.families.fusion.segmentation import Models
 from structrack.families.fusion.target import FusionTarget, Measurement
 from structrack.families.loop import Estimate, Internals, NewLoop, Prompt
 from structrack.families.workers import Workers
@@ -19,28 +20,29 @@ from structrack_core.motion.camera import CameraMotion, Thumbnail
 
 
 def prepare(options: FusionOptions) -> NewLoop:
-    parameters, networks = options.parameters(), None
-    if isinstance(options, FusionMaskOptions):
-        from structrack.models.sam.network import Network  # loads onnxruntime
+    models = _load_models(options) if isinstance(options, FusionMaskOptions) else None
+    return partial(FusionLoop, options.parameters(), Workers(options.threads), models)
 
-        network = partial(Network, options.provider, options.threads, precision=options.precision)
-        networks = cache(network)
-        networks((options.crop, options.crop))  # any download or failure comes now
-    return partial(FusionLoop, parameters, Workers(options.threads), networks)
+
+def _load_models(options: FusionMaskOptions) -> Models:
+    from structrack.models.dino import Describer  # these load onnxruntime
+    from structrack.models.sam.network import Network
+
+    sam = cache(partial(Network, options.provider, options.threads, precision=options.precision))
+    sam((options.crop, options.crop))  # any download or failure comes now
+    return Models(sam, Describer(options.provider, options.threads, options.precision))
 
 
 class FusionLoop:
-    def __init__(self, parameters: Parameters, workers: Workers, networks: Networks | None) -> None:
-        self._parameters, self._workers, self._networks = parameters, workers, networks
+    def __init__(self, parameters: Parameters, workers: Workers, models: Models | None) -> None:
+        self._parameters, self._workers, self._models = parameters, workers, models
         self._targets: dict[Hashable, FusionTarget] = {}
         self._last_seen: dict[Hashable, Thumbnail] = {}  # a target may be added ahead of the others
         self._companions: dict[Hashable, set[Hashable]] = {}
         self._frame = 0
 
     def add(self, key: Hashable, image: Image, prompt: Prompt) -> None:
-        self._targets[key] = FusionTarget(
-            self._parameters, self._networks, Pixels.of(image), prompt
-        )
+        self._targets[key] = FusionTarget(self._parameters, self._models, Pixels.of(image), prompt)
         self._note_given(key, image, prompt)
 
     def step(self, image: Image) -> dict[Hashable, Estimate]:
@@ -53,7 +55,7 @@ class FusionLoop:
             lambda i: targets[i].measure(pixels, cameras[i], i in crossing), every
         )
         verdicts = self._decide(seen)
-        if self._networks and self._add_masks(self._networks, pixels, seen, verdicts):
+        if self._models and self._add_masks(self._models.sam, pixels, seen, verdicts):
             verdicts = self._decide(seen)
         estimates = self._workers.map(lambda i: targets[i].commit(seen[i], verdicts[i]), every)
         return dict(zip(self._targets, self._apart(estimates, pixels), strict=True))

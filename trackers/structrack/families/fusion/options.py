@@ -38,7 +38,7 @@ class FusionMaskOptions(FusionOptions, NetworkOptions):
     )
     memories: int = Field(USUAL.memories, ge=2, le=7, description="frames in SAM's memory")
     precision: Literal["int8", "float32"] | None = Field(
-        None, description="of SAM's weights; int8 on the CPU, else float32"
+        None, description="of the networks' weights; int8 on the CPU, else float32"
     )
 
     def parameters(self) -> Parameters:

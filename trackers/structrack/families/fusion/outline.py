@@ -4,11 +4,11 @@ The filter's box holds on to a pattern; this one grows with a car that turns or 
 """
 
 import math
-from operator import mul
 
 import cv2
 import numpy as np
 
+from structrack.families.fusion.decision import logistic, weighed
 from structrack.families.fusion.parameters import Clarity, Parameters
 from structrack_core.arrays import Array
 from structrack_core.compute.jit import kernel
@@ -146,8 +146,7 @@ class Outline:
     def _trusted(self, base: RotatedBox, likeness: float) -> float:
         """High for a large, clear target that has changed, if the mask agreed while it had not."""
         clarity = Clarity(1.0, math.log(base.side), self._separation, likeness, self._dissent)
-        odds = sum(map(mul, clarity, self._parameters.clarity))
-        return 0.5 + 0.5 * math.tanh(odds / 2)
+        return logistic(weighed(clarity, self._parameters.clarity))
 
 
 @kernel

@@ -21,6 +21,10 @@ class Evidence(NamedTuple):
     agreement: float = 0.0  # that overlap
     presence: float = 0.0  # the overlap times SAM's log-odds that it is in view, less the usual
     match: float = 0.0  # the overlap, times how much more than usual the mask's tokens are known
+    assent: float = 0.0  # after a first mask, which SAM follows best: that overlap, from -1 to 1
+    # From DINOv2, in cosines; neither is ever above 0.
+    identity: float = 0.0  # its descriptor's likeness to the target's, less that of one object
+    layout: float = 0.0  # how its parts lie as in the user's box, less the best that it touches
 
 
 class Clarity(NamedTuple):
@@ -33,6 +37,16 @@ class Clarity(NamedTuple):
     dissent: float  # how far the two boxes differed while it did
 
 
+class Merit(NamedTuple):
+    """What speaks for SAM's box over the tracker's own, or the weight of each item."""
+
+    prior: float
+    likeness: float  # to the user's frames; while it lasts, the own box is right
+    quality: float  # of the mask, as SAM estimates it
+    excess: float  # log of its area over the own box's; a mask leaks more often than it shrinks
+    layout: float  # how much more its parts lie as in the user's box, by DINOv2
+
+
 @dataclass(frozen=True)
 class Parameters:
     """Rates are shares per frame. A side is that of the square with the target's area."""
@@ -40,7 +54,9 @@ class Parameters:
     # Log-odds per unit of evidence, without and with a look by SAM. They start from the fit of
     # benchmarks/calibration.py, and are rounded towards what tracks best.
     weights: Evidence = Evidence(-0.3, 1.9, 1.2, 1.2, 3.5, -3.5, -3.6, -2.5, 0.45, 1.7)
-    sam_weights: Evidence = Evidence(-0.6, 1.5, 1, 1.2, 3, -3, -3.6, -2.5, 0.45, 0.5, 1.5, 0.85, 6)
+    sam_weights: Evidence = Evidence(
+        1.6, 1.3, 1, 1.1, 2.5, -3.5, -4.5, -2.5, 0.45, 0.7, 1.7, 0.7, 5, 1.5, 20, 20
+    )
     discount: float = 0.7  # on log-odds against it, since a target can also just have changed
     record_rate: float = 0.2  # at which a candidate's record follows its log-odds
     best_record: float = 4.0  # log-odds; more would hold on to a cover for longer
@@ -50,7 +66,8 @@ class Parameters:
     sure: float = 0.89  # probability above which the target's looks are remembered
     probation: float = 0.3  # the leap above which they are not, since a mistake here is for good
     plausible: float = 0.14  # above it what has been followed may be the target, changed
-    outlined: float = 0.03  # the same if SAM outlines it
+    outlined: float = 0.03  # the same if SAM outlines it,
+    outlining: float = 0.5  # which is an agreement above this
     leaving: float = 0.72  # what a far candidate needs while the target has never been left,
     loyalty: float = 1.2  # and this times the nearest one's probability
     faint: float = 0.05  # below it, a candidate is not worth a look by SAM
@@ -112,6 +129,13 @@ class Parameters:
     usual_rate: float = 0.02  # at which the usual likeness follows the target's
     colour_rate: float = 0.04  # of the colour model
 
+    # Identity
+    portraits: int = 6  # kept beside the user's; each costs a run of the network in a doubt
+    portrait_spacing: int = 8  # frames
+    same_identity: float = 0.85  # cosine of two descriptors of one object; look-alikes reach it too
+    undescribed: float = -0.2  # the evidence of identity for a candidate too poor to be described
+    beyond_doubt: float = 0.995  # probability above which a followed target needs no describing
+
     # The outline: weights of each pixel's votes from -1 to 1, and how far the answer follows it
     by_history: float = 3.0  # the last labels, carried by optical flow
     by_colour: float = 2.4  # the colour model
@@ -134,12 +158,13 @@ class Parameters:
 
     # SAM. A pair holds the value for a target given as a box, and as a mask.
     every: tuple[int, int] = (4, 2)  # frames between looks while nothing is in doubt
-    calm: float = 0.015  # reshaping between two looks below which it doubles, for a box
+    unrest_rate: float = 0.5  # per look, of the running mean of the mask's reshaping
+    calm: float = 0.015  # that mean, below which the interval doubles for a box,
     restless: float = 0.07  # and above which it halves, for a mask; a box gains nothing
-    crop: tuple[int, int] = (160, 288)  # px; a box gains nothing from more, a mask does
+    crop: tuple[int, int] = (160, 256)  # px; a box gains nothing from more, a mask does
     context: tuple[float, float] = (1.5, 0.45)  # sides added to the target's bounds for a crop
-    memories: int = 4  # frames; each more slows the memory attention
-    memory_spacing: int = 2  # looks between the older ones
+    memories: int = 3  # frames; each more slows the memory attention
+    memory_spacing: int = 4  # looks between the older ones
     doubt_context: float = 1.5  # sides added to a box's crop when the filter is wholly unsure
     magnification: float = 1.5  # the most that a close crop enlarges the frame; SAM then sees parts
     first_fit: float = 0.6  # overlap; a first mask that fits the box worse gives way to the box
@@ -152,8 +177,9 @@ class Parameters:
     surest: float = 7.0  # log-odds of presence; SAM is as sure of any distinct object
     first_match: float = 0.3  # the usual match, until a sure look
     match_rate: float = 0.1  # per look, at which the usual match follows the target's
-    mask_share: float = 0.5  # of the answer after a box; the two boxes err independently
+    merit: Merit = Merit(-2.2, -3.3, 5.5, -0.8, 25.0)  # log-odds that a mask's box is the better
+    least_merit: float = 0.3  # below this probability, a mask that is astray is not remembered
+    mask_share: float = 0.7  # the most that it gets in the answer; two boxes' errors partly cancel
     feedback: float = 0.8  # share of the way that the filter's box moves to a mask that it has left
     drift: tuple[float, float] = (0.7, 0.4)  # overlaps at which it begins to, and fully does
-    unlike: tuple[float, float] = (0.5, 0.3)  # the same for the likeness to the user's frames
     mask_feedback: float = 0.5  # the same share after a first mask, whatever the overlap

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from structrack.families.fusion.crops import Crop, Networks, Request, encode_crops, inside_frame
-from structrack.families.fusion.decision import Candidate, ramp
-from structrack.families.fusion.parameters import Parameters
+from structrack.families.fusion.decision import Candidate, logistic, ramp, weighed
+from structrack.families.fusion.identity import Identity
+from structrack.families.fusion.parameters import Merit, Parameters
 from structrack.families.loop import Prompt
 from structrack_core.arrays import Array
 from structrack_core.features.tokens import Tokens
@@ -27,11 +28,17 @@ from structrack_core.imaging.resampling import resample
 from structrack_core.patches import patch_to_frame
 
 if TYPE_CHECKING:
+    from structrack.models.dino import Describer
     from structrack.models.sam.memory import MemoryBank
     from structrack.models.sam.network import Prediction
 
 SMALLEST_CROP = 32  # px of the frame
 CERTAIN = 8.0  # the span of a given mask's logits
+
+
+class Models(NamedTuple):
+    sam: Networks
+    describer: "Describer"
 
 
 class Mask(NamedTuple):
@@ -48,8 +55,9 @@ class Mask(NamedTuple):
 
 
 class Segmentation:
-    def __init__(self, parameters: Parameters, networks: Networks, frame_size: Size) -> None:
-        self._parameters, self._networks, self._frame_size = parameters, networks, frame_size
+    def __init__(self, parameters: Parameters, models: Models, frame_size: Size) -> None:
+        self._parameters, self._networks, self._frame_size = parameters, models.sam, frame_size
+        self.identity = Identity(parameters, models.describer)
         self._bank: MemoryBank | None = None
         self.is_fresh = False  # whether the mask is SAM's of this very frame
         self._recent: deque[Tokens] = deque(maxlen=parameters.views)
@@ -76,7 +84,8 @@ class Segmentation:
         self._first = Tokens.of(prediction.features, logits)
         self._usual_match, self._lessons = self._parameters.first_match, 0
         self._usual_presence = self._parameters.surest / 2
-        self._gap, self._unrest = 0.0, 2 * self._parameters.calm
+        self._merit, self._unrest = 0.5, 2 * self._parameters.calm
+        self.identity.learn_given(pixels, base)
         self._take(
             Mask(hull, box, 1.0, crop, prediction, prediction.best, self._first), logits, base
         )
@@ -122,18 +131,20 @@ class Segmentation:
 
     def judge(self, candidate: Candidate, crop: Crop, mask: Mask | None) -> Candidate:
         """With SAM's evidence, if it lies in the crop."""
-        box, evidence = candidate.box, candidate.evidence
-        if np.abs(crop.region.to_fractions(np.array(box[:2]))).max() > 0.5:
+        box = candidate.box
+        centre = np.clip(box[:2], 1, np.subtract(self._frame_size, 1))  # as the crop is kept in
+        if np.abs(crop.region.to_fractions(centre)).max() > 0.5:
             return candidate
         if mask:
             agreement = self._agreement(mask, box)
             expected = self._parameters.by_usual[self.is_exact] * self._usual_presence
-            evidence = evidence._replace(
+            candidate = candidate.with_evidence(
                 agreement=agreement,
                 presence=agreement * self._presence(mask) - expected,
                 match=agreement * (mask.match - self._usual_match),
+                assent=(2 * agreement - 1) * self.is_exact,
             )
-        return candidate._replace(evidence=evidence, is_segmented=True)
+        return candidate._replace(is_segmented=True)
 
     def follow(
         self, pixels: Pixels, base: RotatedBox, mask: Mask | None, likeness: float, is_sure: bool
@@ -147,28 +158,20 @@ class Segmentation:
             if self.is_exact:
                 self._carry(pixels, base)
             return base
-        # A box that fits is left alone, so that its errors stay independent of the mask's.
-        # So is one that still looks as given: SAM tends to grow from a head to the whole body.
-        # Drift is slow, so a sudden gap may be the mask's mistake. In doubt that does no harm.
-        gap = ramp(overlap(mask.box, base), *parameters.drift)
-        drift, self._gap = min(gap, self._gap) if is_sure else gap, gap
-        drift *= ramp(likeness, *parameters.unlike) * mask.quality
-        pull = parameters.mask_feedback if self.is_exact else parameters.feedback * drift
+        pull, is_astray = parameters.mask_feedback, False
+        if not self.is_exact:
+            # A box that fits is left alone, so that its errors stay independent of the mask's.
+            gap = ramp(overlap(mask.box, base), *parameters.drift)
+            self._merit = self._merit_of(pixels, mask, base, likeness, gap > 0)
+            pull = parameters.feedback * gap * self._merit
+            is_astray = gap > 0 and self._merit <= parameters.least_merit
         base, self.is_fresh = base.blended(mask.box, pull), True
-        logits = mask.prediction.crop_logits(mask.choice)
-        change = reshaping(self.scores(base), logits, mask.crop.region)
-        self._unrest += 0.5 * (change - self._unrest)
-        self._take(
-            mask._replace(hull=find_hull(logits, mask.crop.region) or mask.hull), logits, base
-        )
-        if is_sure and mask.quality > parameters.poor_mask:
-            assert self._bank
-            self._bank.add(mask.crop.network.memorise(mask.prediction, mask.choice))
-            self._recent.append(mask.tokens)
-            self._lessons += 1
-            rate = max(parameters.match_rate, 1 / self._lessons)
-            self._usual_match += rate * (mask.match - self._usual_match)
-            self._usual_presence += rate * (self._presence(mask) - self._usual_presence)
+        logits, region = mask.prediction.crop_logits(mask.choice), mask.crop.region
+        change = reshaping(self.scores(base), logits, region)
+        self._unrest += parameters.unrest_rate * (change - self._unrest)
+        self._take(mask._replace(hull=find_hull(logits, region) or mask.hull), logits, base)
+        if is_sure and mask.quality > parameters.poor_mask and not is_astray:
+            self._remember(mask)
         return base
 
     def scores(self, base: RotatedBox) -> MaskScores:
@@ -180,12 +183,11 @@ class Segmentation:
         `change` is 0 while the target looks as it was given, and the own box is exact.
         """
         hull = self._hull(base)
-        share = (1.0 if self.is_exact else self._parameters.mask_share) * change
         rotated = self._as_given(hull.tight_box().aligned_with(base.angle))
         upright = RotatedBox.from_box(own.ellipse_bounds())
-        return own.blended(rotated, share), upright.blended(
-            self._as_given(hull.box_at(0.0)), share
-        ).bounds()
+        masks = self._as_given(hull.box_at(0.0))
+        share = change * (1.0 if self.is_exact else self._merit * self._parameters.mask_share)
+        return own.blended(rotated, share), upright.blended(masks, share).bounds()
 
     def _request(self, box: RotatedBox, chance: float) -> Request:
         parameters, bounds = self._parameters, RotatedBox.from_box(box.bounds())
@@ -200,6 +202,24 @@ class Segmentation:
         else:
             span = with_context(wide + parameters.doubt_context * (1 - chance))
         return Request(inside_frame(box, np.maximum(span, SMALLEST_CROP), self._frame_size), side)
+
+    def _merit_of(
+        self, pixels: Pixels, mask: Mask, base: RotatedBox, likeness: float, differ: bool
+    ) -> float:
+        """The probability that a mask's box is the better. SAM may grow from a head to a body."""
+        fit = self.identity.fit
+        layout = fit(pixels, mask.box) - fit(pixels, base) if differ else 0.0
+        merit = Merit(1.0, likeness, mask.quality, 2 * math.log(mask.box.side / base.side), layout)
+        return logistic(weighed(merit, self._parameters.merit))
+
+    def _remember(self, mask: Mask) -> None:
+        assert self._bank
+        self._bank.add(mask.crop.network.memorise(mask.prediction, mask.choice))
+        self._recent.append(mask.tokens)
+        self._lessons += 1
+        rate = max(self._parameters.match_rate, 1 / self._lessons)
+        self._usual_match += rate * (mask.match - self._usual_match)
+        self._usual_presence += rate * (self._presence(mask) - self._usual_presence)
 
     def _presence(self, mask: Mask) -> float:
         most = self._parameters.surest

@@ -4,14 +4,14 @@ import math
 from typing import NamedTuple
 
 from structrack.families.fusion.appearance import Appearance, Look
-from structrack.families.fusion.crops import Crop, Networks, Request
+from structrack.families.fusion.crops import Crop, Request
 from structrack.families.fusion.decision import VISIBLE, Candidate, State, Verdict, ramp
 from structrack.families.fusion.detector import CELLS, Detector, Peak, layout_for
 from structrack.families.fusion.outline import Outline
 from structrack.families.fusion.parameters import Parameters
 from structrack.families.fusion.pose import SMALLEST_SIDE, Pose
 from structrack.families.fusion.search import WideSearch
-from structrack.families.fusion.segmentation import Mask, Segmentation
+from structrack.families.fusion.segmentation import Mask, Models, Segmentation
 from structrack.families.fusion.sightings import Prediction, Sightings
 from structrack.families.loop import Estimate, Internals, Prompt
 from structrack.families.padding import Padding
@@ -54,14 +54,14 @@ class FusionTarget:
     _pose: Pose
 
     def __init__(
-        self, parameters: Parameters, networks: Networks | None, pixels: Pixels, prompt: Prompt
+        self, parameters: Parameters, models: Models | None, pixels: Pixels, prompt: Prompt
     ) -> None:
         self._parameters, self._frame_size = parameters, (pixels.columns, pixels.rows)
         self._layout = layout_for(Padding(prompt.box, SMALLEST_SIDE).box)
         self._detector = Detector(parameters, self._layout)
         self._appearance = Appearance(parameters, self._layout)
         self._search = WideSearch(parameters, self._layout, self._frame_size)
-        self._sam = Segmentation(parameters, networks, self._frame_size) if networks else None
+        self._sam = Segmentation(parameters, models, self._frame_size) if models else None
         self.sightings = Sightings(parameters, self._frame_size)
         self._frame = 0
         self._learn_given(pixels, prompt)
@@ -112,6 +112,7 @@ class FusionTarget:
             candidates.append(candidate._replace(is_mask=True))
             looks.append(look)
         judged = [self._sam.judge(each, crop, mask) for each in candidates]
+        judged = self._sam.identity.judge(seen.pixels, judged, not self.sightings.unsure_for)
         return seen._replace(candidates=judged, looks=looks, mask=mask)
 
     def commit(self, seen: Measurement, verdict: Verdict) -> Estimate:
@@ -135,7 +136,7 @@ class FusionTarget:
         if is_sure:
             sightings.confirm(box)
         elif sightings.unsure_for == parameters.patience:
-            self._appearance.forget_since(self._frame - sightings.unsure_for)
+            self._forget_since(self._frame - sightings.unsure_for)
         self._considered = [seen.prediction.box, *(each.box for each in seen.candidates)]
 
         rotated = self._padding.removed(self._outline.box(box))
@@ -155,7 +156,7 @@ class FusionTarget:
         fit = overlap(self.box, prompt.box)
         if self._was_visible and fit < self._parameters.same_place:
             self._detector.forget()
-            self._appearance.forget_since(0)
+            self._forget_since(0)
             if self._sam:
                 self._sam.forget()
             if fit == 0:
@@ -181,6 +182,11 @@ class FusionTarget:
         self.sightings.start(box)
         self._given_at = self._taught_at = self._frame
         self._is_behind_another, self._was_visible = False, True
+
+    def _forget_since(self, frame: int) -> None:
+        self._appearance.forget_since(frame)
+        if self._sam:
+            self._sam.identity.forget_since(frame)
 
     def _places_to_search(self, pixels: Pixels) -> list[RotatedBox]:
         """The last frame's best candidate, with its size improved, and some new places."""
@@ -244,6 +250,8 @@ class FusionTarget:
         parameters, is_sure = self._parameters, verdict.state is State.TRACKING
         if is_sure:
             self._appearance.learn(look, self._frame)
+            if self._sam:
+                self._sam.identity.learn(pixels, box, self._frame)
         is_new = look.best < parameters.familiar or self._frame - self._given_at < parameters.eager
         is_late = self._frame - self._taught_at >= parameters.learn_every
         if (is_late or (is_new and verdict.is_followed)) and not verdict.is_taken:

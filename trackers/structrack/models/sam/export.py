@@ -12,9 +12,10 @@ import numpy as np
 import onnx
 from safetensors.numpy import load_file
 
-from structrack.models.sam.graphs import EMBEDDINGS, PRECISIONS, graph_file
+from structrack.models.layers import Graph, Weights
+from structrack.models.runtime import PRECISIONS
+from structrack.models.sam.graphs import EMBEDDINGS, graph_file
 from structrack.models.sam.image_encoder import image_embeddings, image_encoder
-from structrack.models.sam.layers import Graph, Weights
 from structrack.models.sam.mask_decoder import mask_decoder
 from structrack.models.sam.memory_networks import (
     memory_attention,

@@ -2,16 +2,12 @@
 
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Literal, get_args
 
 import numpy as np
 
-from structrack.models.runtime import Floats, open_session
+from structrack.models.runtime import Floats, Precision, open_session
 from structrack.models.sam.grid import Grid
 
-Precision = Literal["int8", "float32"]
-
-PRECISIONS: tuple[Precision, ...] = get_args(Precision)
 GRAPHS = ("image_encoder", "memory_attention", "mask_decoder", "memory_encoder")
 EMBEDDINGS = "embeddings.npz"
 

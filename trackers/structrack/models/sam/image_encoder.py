@@ -6,9 +6,9 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
+from structrack.models.layers import Graph, Linear, Weights
 from structrack.models.runtime import IMAGENET_MEAN, IMAGENET_STD, Floats
 from structrack.models.sam.grid import GREY, IMAGE_WIDTH
-from structrack.models.sam.layers import Graph, Linear, Weights
 
 # By stage. The last two stages' windows, 14 and 7 tokens wide, would be mostly padding on a
 # small crop, so they attend over all of it.

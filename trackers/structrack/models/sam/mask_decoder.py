@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import onnx
 
+from structrack.models.layers import Graph, Linear, Weights
 from structrack.models.sam.grid import IMAGE_WIDTH
-from structrack.models.sam.layers import Graph, Linear, Weights
 
 
 def mask_decoder(graph: Graph, sam: Weights, config: dict[str, Any]) -> onnx.ModelProto:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import onnx
 
+from structrack.models.layers import Graph, Weights
 from structrack.models.runtime import Floats
 from structrack.models.sam.grid import IMAGE_WIDTH, MEMORY_WIDTH, frequencies
-from structrack.models.sam.layers import Graph, Weights
 
 EPSILON = 1e-6  # of the encoder's norms
 

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from structrack.models.runtime import Floats, resolve_provider
-from structrack.models.sam.graphs import PRECISIONS, Precision, open_graphs
+from structrack.models.runtime import Floats, Precision, resolve_precision, resolve_provider
+from structrack.models.sam.graphs import open_graphs
 from structrack.models.sam.grid import MEMORY_WIDTH
 from structrack.models.sam.memory import Memory, MemoryBank, Tokens
 from structrack.models.sam.store import export_folder
@@ -75,10 +75,7 @@ class Network:
         width, height = map(index, size if isinstance(size, tuple) else (size, size))
         if any(side % 32 or not 128 <= side <= 1024 for side in (width, height)):
             raise ValueError(f"size must be a multiple of 32 from 128 to 1024, not {size}.")
-        if precision is None:
-            precision = "int8" if provider == "CPUExecutionProvider" else "float32"
-        if precision not in PRECISIONS:
-            raise ValueError(f"precision must be 'int8' or 'float32', not {precision!r}.")
+        precision = resolve_precision(precision, provider)
         self.size, self.precision = size, precision
         self.shape = (height, width)
         folder = Path(export) if export else export_folder()

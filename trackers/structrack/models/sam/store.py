@@ -8,8 +8,9 @@ from tempfile import TemporaryFile
 
 from tqdm import tqdm
 
-from structrack.models.cache import Checkpoint, cache_folder, cached
-from structrack.models.sam.graphs import GRAPHS, PRECISIONS
+from structrack.models.cache import Checkpoint, cached, copy_advice
+from structrack.models.runtime import PRECISIONS
+from structrack.models.sam.graphs import GRAPHS
 
 CHECKPOINT = Checkpoint("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")
 EXPORT_VERSION = 2  # count it up when the graphs change
@@ -23,12 +24,8 @@ def export_folder(checkpoint: Checkpoint = CHECKPOINT) -> Path:
 
 def _export(checkpoint: Checkpoint, folder: Path) -> None:
     """Builds in a child process, so that the memory it takes goes back to the system."""
-    advice = (
-        f"Go online once, or copy the folder {folder.name} into {cache_folder()} "
-        "from a machine that has it."
-    )
     for filename in ("config.json", "model.safetensors"):
-        weights = checkpoint.download(filename, advice).parent
+        weights = checkpoint.download(filename, copy_advice(folder)).parent
     command = [sys.executable, "-m", "structrack.models.sam.export", str(weights), str(folder)]
     # The child must stay off the standard streams, which may be carrying TraX.
     with TemporaryFile("w+", errors="replace") as errors:

@@ -63,7 +63,7 @@ class Graph:
 
     def __init__(self, int8: bool) -> None:
         self.int8 = int8
-        self._graph = onnx.GraphProto(name="sam")
+        self._graph = onnx.GraphProto(name="structrack")
         self._quantised: dict[str, list[str]] = {}
 
     def input(self, name: str, shape: list[int | None], kind: int = FLOAT) -> str:
