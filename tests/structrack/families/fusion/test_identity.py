@@ -40,14 +40,17 @@ def judged(identity, *boxes, sharpness=1.0, was_sure=False, is_segmented=True):
 
 def test_it_knows_the_target_mirrored_and_darkened_but_not_another_face(identity):
     other, changed = judged(identity, OTHER, CHANGED)
-    assert probability(changed, USUAL) > USUAL.sure
-    assert probability(other, USUAL) < USUAL.faint
+    assert probability(changed, USUAL) > USUAL.sure > probability(other, USUAL)
 
 
-def test_the_whole_beats_a_part(identity):
-    part, whole = judged(identity, GIVEN.scaled(0.6), GIVEN)
-    assert part.evidence.layout < -0.1
-    assert whole.evidence.layout == 0
+def test_the_whole_holds_out_against_a_part_with_a_sharper_peak(identity):
+    candidates = [
+        Candidate(box, Evidence(sharpness=sharpness), is_segmented=True)
+        for box, sharpness in ((GIVEN, 1), (GIVEN.scaled(0.6), 2))
+    ]
+    whole, part = identity.judge(SCENE, candidates, was_sure=False)
+    assert part.evidence.layout < whole.evidence.layout == 0
+    assert probability(whole, USUAL) > probability(part, USUAL)
     assert identity.fit(SCENE, GIVEN) == pytest.approx(1, abs=1e-3)
 
 

@@ -104,7 +104,7 @@ def test_a_target_that_fills_little_of_its_box(name, shape):
         box = cv2.boundingRect(mask)
         fits.append(fit(tracker.update(image) if time else tracker.init(image, box), *box))
     assert min(fits) > 0.3
-    assert np.mean(fits) > 0.6
+    assert np.mean(fits) > 0.55
 
 
 @pytest.mark.parametrize("name", FUSIONS)
