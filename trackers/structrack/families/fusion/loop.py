@@ -115,9 +115,8 @@ class FusionLoop:
         targets = list(self._targets.values())
         asked = (each.request(seen[i], verdicts[i], self._frame) for i, each in enumerate(targets))
         requests = {i: request for i, request in enumerate(asked) if request}
-        for i, crop in zip(
-            requests, encode_crops(networks, pixels, [*requests.values()]), strict=True
-        ):
+        crops = encode_crops(networks, pixels, [*requests.values()])
+        for i, crop in zip(requests, crops, strict=True):
             seen[i] = targets[i].with_mask(seen[i], verdicts[i], crop)
         return bool(requests)
 

@@ -66,9 +66,8 @@ class Segmentation:
         """The given mask, or SAM's own that best fits the given box. `base` is the filter's."""
         self.is_exact, box = prompt.mask is not None, prompt.box
         (crop,) = encode_crops(self._networks, pixels, [self._request(box, 1.0)])
-        covered = crop_mask(
-            prompt.mask or fill_box(box, self._frame_size), crop.region, size_of(crop.patch)
-        )
+        given = prompt.mask or fill_box(box, self._frame_size)
+        covered = crop_mask(given, crop.region, size_of(crop.patch))
         logits = CERTAIN * (covered - min(0.5, covered.max() - 1e-3))
         if not self.is_exact:
             logits = _mask_in_box(crop, box, logits, self._parameters.first_fit)
@@ -86,9 +85,8 @@ class Segmentation:
         self._usual_presence = self._parameters.surest / 2
         self._merit, self._unrest = 0.5, 2 * self._parameters.calm
         self.identity.learn_given(pixels, base)
-        self._take(
-            Mask(hull, box, 1.0, crop, prediction, prediction.best, self._first), logits, base
-        )
+        mask = Mask(hull, box, 1.0, crop, prediction, prediction.best, self._first)
+        self._take(mask, logits, base)
 
     def forget(self) -> None:
         """Keep only the user's frames."""
@@ -98,10 +96,10 @@ class Segmentation:
 
     def is_due(self, clock: int) -> bool:
         """The intervals double, so that targets with different ones still meet in a frame."""
-        every = self._parameters.every[self.is_exact]
-        if self._unrest > self._parameters.restless and self.is_exact:
+        parameters, every = self._parameters, self._parameters.every[self.is_exact]
+        if self.is_exact and self._unrest > parameters.restless:
             every = math.ceil(every / 2)
-        elif self._unrest < self._parameters.calm and every > 1 and not self.is_exact:
+        elif not self.is_exact and self._unrest < parameters.calm and every > 1:
             every *= 2
         return clock % every == 0
 
@@ -113,10 +111,8 @@ class Segmentation:
         """The best mask in a crop."""
         assert self._bank
         prediction, found = crop.network.predict(crop.encoding, self._bank), []
-        for choice, (logits, quality) in enumerate(
-            zip(prediction.logits, prediction.ious, strict=True)
-        ):
-            if hull := find_hull(logits, crop.region):
+        for choice, quality in enumerate(prediction.ious):
+            if hull := find_hull(prediction.logits[choice], crop.region):
                 box = self._as_given(hull.box_at(near.angle))
                 score = quality + self._parameters.by_overlap[self.is_exact] * overlap(box, near)
                 found.append((score, choice, hull, box))
@@ -125,9 +121,8 @@ class Segmentation:
         _, choice, hull, box = max(found, key=lambda each: each[0])
         tokens = Tokens.of(prediction.features, prediction.logits[choice], self._first.mean)
         match = tokens.margin([self._first, *self._recent])
-        return Mask(
-            hull, box, float(prediction.ious[choice]), crop, prediction, choice, tokens, match
-        )
+        quality = float(prediction.ious[choice])
+        return Mask(hull, box, quality, crop, prediction, choice, tokens, match)
 
     def judge(self, candidate: Candidate, crop: Crop, mask: Mask | None) -> Candidate:
         """With SAM's evidence, if it lies in the crop."""
@@ -251,20 +246,16 @@ class Segmentation:
         patch = resample(pixels, patch_to_frame(region, size), size)
         logits = carry_along(self._logits, crop.patch, patch)
         if hull := find_hull(logits, region):
-            self._take(
-                self._mask._replace(hull=hull, crop=crop._replace(region=region, patch=patch)),
-                logits,
-                base,
-            )
+            moved = crop._replace(region=region, patch=patch)
+            self._take(self._mask._replace(hull=hull, crop=moved), logits, base)
 
 
 def _mask_in_box(crop: Crop, box: RotatedBox, filled: Array, least: float) -> Array:
     """The logits of SAM's mask that fits a box best, or those of the filled box."""
     best, bounds = filled, RotatedBox.from_box(box.bounds())
     for guess in (bounds.blended(box.upright(), 0.4), bounds, bounds.scaled(1.1)):
-        corner, opposite = (crop.region.to_fractions(guess.corners()[::2]) + 0.5) * size_of(
-            crop.patch
-        )
+        fractions = crop.region.to_fractions(guess.corners()[::2]) + 0.5
+        corner, opposite = fractions * size_of(crop.patch)
         prediction = crop.network.prompt(crop.encoding, np.append(corner, opposite - corner))
         for logits in map(prediction.crop_logits, range(len(prediction.ious))):
             hull = find_hull(logits, crop.region)

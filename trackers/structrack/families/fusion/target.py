@@ -105,9 +105,8 @@ class FusionTarget:
         candidates, looks = [*seen.candidates], [*seen.looks]
         same_place = self._parameters.same_place
         if mask and all(overlap(mask.box, each.box) < same_place for each in candidates):
-            peak = self._detector.score(
-                seen.pixels, self._pose.sized(mask.box), self._outline.colours
-            )
+            box = self._pose.sized(mask.box)
+            peak = self._detector.score(seen.pixels, box, self._outline.colours)
             candidate, look = self._examine(seen.pixels, peak, seen.prediction)
             candidates.append(candidate._replace(is_mask=True))
             looks.append(look)
