@@ -1,6 +1,7 @@
 """Time every tracker on rendered clips: python benchmarks/timing.py [PART ...]
 
-Each part rewrites its tables in docs/benchmarks.md. It needs Linux, two cores and an idle machine.
+Each part rewrites its tables in docs/performance.md and docs/benchmarks.md.
+It needs Linux, two cores and an idle machine.
 """
 
 import click

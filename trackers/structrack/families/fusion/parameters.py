@@ -55,7 +55,7 @@ class Parameters:
     # benchmarks/calibration.py, and are rounded towards what tracks best.
     weights: Evidence = Evidence(-0.3, 1.9, 1.2, 1.2, 3.5, -3.5, -3.6, -2.5, 0.45, 1.7)
     sam_weights: Evidence = Evidence(
-        1.6, 1.3, 1, 1.1, 2.5, -3.5, -4.5, -2.5, 0.45, 0.7, 1.7, 0.7, 5, 1.5, 20, 20
+        0.6, 1.3, 1, 1.1, 2.5, -3.5, -4.5, -2.5, 0.45, 0.7, 1.7, 0.7, 5, 2, 20, 20
     )
     discount: float = 0.7  # on log-odds against it, since a target can also just have changed
     record_rate: float = 0.2  # at which a candidate's record follows its log-odds
@@ -132,7 +132,7 @@ class Parameters:
     # Identity
     portraits: int = 6  # kept beside the user's; each costs a run of the network in a doubt
     portrait_spacing: int = 8  # frames
-    same_identity: float = 0.85  # cosine of two descriptors of one object; look-alikes reach it too
+    same_identity: float = 0.83  # cosine of two descriptors of one object; look-alikes reach it too
     undescribed: float = -0.2  # the evidence of identity for a candidate too poor to be described
     beyond_doubt: float = 0.995  # probability above which a followed target needs no describing
 
