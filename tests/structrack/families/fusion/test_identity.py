@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from skimage import data
 
-from structrack.families.fusion.decision import Candidate, probability
+from structrack.families.fusion.decision import VISIBLE, Candidate, probability
 from structrack.families.fusion.identity import Identity
 from structrack.families.fusion.parameters import Evidence, Parameters
 from structrack.models.dino import Describer
@@ -40,7 +40,7 @@ def judged(identity, *boxes, sharpness=1.0, was_sure=False, is_segmented=True):
 
 def test_it_knows_the_target_mirrored_and_darkened_but_not_another_face(identity):
     other, changed = judged(identity, OTHER, CHANGED)
-    assert probability(changed, USUAL) > USUAL.sure > probability(other, USUAL)
+    assert probability(changed, USUAL) > VISIBLE > probability(other, USUAL)
 
 
 def test_the_whole_holds_out_against_a_part_with_a_sharper_peak(identity):
