@@ -35,7 +35,9 @@ FEWEST = 200  # frames of one run, in a tenth of the confidence's range, for it 
 
 
 def fusions(bench: Bench, protocol: Protocol, specs: Iterable[str] = RUNS) -> dict[str, Results]:
-    return {spec: bench.results([spec], protocol, RUNS[spec])[spec] for spec in specs}
+    """`groups` always gets every run, since one swap of two targets moves its score by 0.05."""
+    runs = {spec: SEEDS if protocol == GROUPS else RUNS[spec] for spec in specs}
+    return {spec: bench.results([spec], protocol, count)[spec] for spec, count in runs.items()}
 
 
 def accuracy(bench: Bench) -> None:
