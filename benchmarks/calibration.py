@@ -27,7 +27,7 @@ RIDGE = 1.0  # per squared standard deviation of the evidence
 
 
 def examples(spec: str, folder: Path, protocol) -> list[tuple[Evidence, bool, bool]]:
-    """Each candidate's evidence, whether the networks had looked, and whether it was on the target."""
+    """Each candidate's evidence, whether SAM had looked, and whether it was on the target."""
     sequence, rows = load_sequence(str(folder)), []
     truths = sequence.groundtruth()
     with mock.patch.object(loop, "decide", wraps=loop.decide) as decide:
