@@ -90,8 +90,8 @@ class Identity:
             best = max(best, probability(judged[i], parameters))
         for i, layout in layouts.items():  # boxes that touch may be a part and the whole
             box = judged[i].box
-            fittest = max(fit for k, fit in layouts.items() if shared_area(judged[k].box, box) > 0)
-            judged[i] = judged[i].with_evidence(layout=layout - fittest)
+            touching = [fit for k, fit in layouts.items() if shared_area(judged[k].box, box) > 0]
+            judged[i] = judged[i].with_evidence(layout=layout - max(touching, default=layout))
         return judged
 
     def fit(self, pixels: Pixels, box: RotatedBox) -> float:
