@@ -114,14 +114,12 @@ def _stepper(
 
 
 def threads() -> None:
-    ten = [(name, 10) for name in ("fct", "sct", "struck", "objstruck", "fusion", "fusion-mask")]
+    names = ("fct", "sct", "struck", "objstruck", "fusion", "fusion-mask")
+    cases = [(name, "10", Clip(HD, targets=10)) for name in names]
+    cases += [("fusion-mask", "1", Clip(HD)), ("fusion-mask", "1, a mask", Clip(HD, masks=True))]
     rows = [
-        [
-            f"`{name}`",
-            str(count),
-            *_ratio(*(_stepper(name, Clip(HD, targets=count), threads=n) for n in (1, 2))),
-        ]
-        for name, count in [*ten, ("fusion-mask", 1)]
+        [f"`{name}`", targets, *_ratio(*(_stepper(name, clip, threads=n) for n in (1, 2)))]
+        for name, targets, clip in cases
     ]
     write_table("threads", ["Tracker", "Targets", "One thread, ms", "Two, ms", "Ratio"], rows)
 
