@@ -55,7 +55,7 @@ def test_the_whole_holds_out_against_a_part_with_a_sharper_peak(identity):
 
 
 def test_it_learns_a_new_look_and_forgets_it_after_a_loss(identity):
-    frame = 3 * USUAL.portrait_spacing
+    frame = 3 * USUAL.exemplar_spacing
     identity.learn(SCENE, OTHER, frame)
     identity.forget_since(frame + USUAL.suspect_frames + 1)
     assert judged(identity, OTHER)[0].evidence.identity == 0

@@ -25,7 +25,7 @@ SPREAD = 0.23  # of the crop's side: the bell that weighs its patches, since its
 
 
 @dataclass
-class Portrait:
+class Exemplar:
     """A crop of a box. The network runs only once it is asked about, which most never are."""
 
     describer: "Describer"
@@ -54,15 +54,15 @@ class Portrait:
 class Identity:
     def __init__(self, parameters: Parameters, describer: "Describer") -> None:
         self._parameters, self._describer = parameters, describer
-        self._given: list[Portrait] = []  # from the user's first frame, and the latest
-        self._recent: deque[tuple[int, Portrait]] = deque(maxlen=parameters.portraits)
+        self._given: list[Exemplar] = []  # from the user's first frame, and the latest
+        self._recent: deque[tuple[int, Exemplar]] = deque(maxlen=parameters.exemplars)
 
     def learn_given(self, pixels: Pixels, box: RotatedBox) -> None:
-        self._given[1:] = [self._portrait(pixels, box)]
+        self._given[1:] = [self._exemplar(pixels, box)]
 
     def learn(self, pixels: Pixels, box: RotatedBox, frame: int) -> None:
-        if frame % self._parameters.portrait_spacing == 0:
-            self._recent.append((frame, self._portrait(pixels, box)))
+        if frame % self._parameters.exemplar_spacing == 0:
+            self._recent.append((frame, self._exemplar(pixels, box)))
 
     def forget_since(self, frame: int) -> None:
         while self._recent and self._recent[-1][0] >= frame - self._parameters.suspect_frames:
@@ -84,8 +84,8 @@ class Identity:
             if judged[i].is_segmented and not is_obvious:
                 identity = parameters.undescribed
                 if hopes[i] > max(best, parameters.faint):
-                    portrait = self._portrait(pixels, judged[i].box)
-                    identity, layouts[i] = self._shortfall(portrait), self._fit(portrait)
+                    exemplar = self._exemplar(pixels, judged[i].box)
+                    identity, layouts[i] = self._shortfall(exemplar), self._fit(exemplar)
                 judged[i] = judged[i].with_evidence(identity=identity)
             best = max(best, probability(judged[i], parameters))
         for i, layout in layouts.items():  # boxes that touch may be a part and the whole
@@ -96,24 +96,24 @@ class Identity:
 
     def fit(self, pixels: Pixels, box: RotatedBox) -> float:
         """A cosine: how nearly the parts lie in this box as they did in the user's."""
-        return self._fit(self._portrait(pixels, box))
+        return self._fit(self._exemplar(pixels, box))
 
-    def _fit(self, portrait: Portrait) -> float:
-        return max(float(portrait.layout @ each.layout) for each in self._given)
+    def _fit(self, exemplar: Exemplar) -> float:
+        return max(float(exemplar.layout @ each.layout) for each in self._given)
 
-    def _shortfall(self, portrait: Portrait) -> float:
-        """0 once any stored portrait is of the same object, so the rest need no describing."""
+    def _shortfall(self, exemplar: Exemplar) -> float:
+        """0 once any stored exemplar is of the same object, so the rest need no describing."""
         same, best = self._parameters.same_identity, -1.0
         for known in (*self._given, *(each for _, each in reversed(self._recent))):
-            best = max(best, float(portrait.descriptor @ known.descriptor))
+            best = max(best, float(exemplar.descriptor @ known.descriptor))
             if best >= same:
                 return 0.0
         return best - same
 
-    def _portrait(self, pixels: Pixels, box: RotatedBox) -> Portrait:
+    def _exemplar(self, pixels: Pixels, box: RotatedBox) -> Exemplar:
         size = self._describer.size
         crop = resample(pixels, patch_to_frame(box.scaled(CONTEXT), size), size)
-        return Portrait(self._describer, crop)
+        return Exemplar(self._describer, crop)
 
 
 def _unit(vectors: Array) -> Array:

@@ -21,7 +21,7 @@ class Evidence(NamedTuple):
     agreement: float = 0.0  # that overlap
     presence: float = 0.0  # the overlap times SAM's log-odds that it is in view, less the usual
     match: float = 0.0  # the overlap, times how much more than usual the mask's tokens are known
-    assent: float = 0.0  # after a first mask, which SAM follows best: that overlap, from -1 to 1
+    mask_agreement: float = 0.0  # the agreement from -1 to 1, if the start was a mask
     # From DINOv2, in cosines; neither is ever above 0.
     identity: float = 0.0  # its descriptor's likeness to the target's, less that of one object
     layout: float = 0.0  # how its parts lie as in the user's box, less the best that it touches
@@ -130,8 +130,8 @@ class Parameters:
     colour_rate: float = 0.04  # of the colour model
 
     # Identity
-    portraits: int = 6  # kept beside the user's; each costs a run of the network in a doubt
-    portrait_spacing: int = 8  # frames
+    exemplars: int = 6  # kept beside the user's; each costs a run of the network in a doubt
+    exemplar_spacing: int = 8  # frames
     same_identity: float = 0.83  # cosine of two descriptors of one object; look-alikes reach it too
     undescribed: float = -0.2  # the evidence of identity for a candidate too poor to be described
     beyond_doubt: float = 0.995  # probability above which a followed target needs no describing

@@ -137,7 +137,7 @@ class Segmentation:
                 agreement=agreement,
                 presence=agreement * self._presence(mask) - expected,
                 match=agreement * (mask.match - self._usual_match),
-                assent=(2 * agreement - 1) * self.is_exact,
+                mask_agreement=(2 * agreement - 1) * self.is_exact,
             )
         return candidate._replace(is_segmented=True)
 
