@@ -41,7 +41,7 @@ CLIP_EVERY, CLIP_FRAMES = 4, 20
 
 def ladder(bench: Bench) -> None:
     specs = [*LADDER, LOCAL]
-    boxes = bench.papers(specs, BOXES)
+    boxes = bench.results(specs, BOXES)
     q = {spec: results.by_video(quality) for spec, results in boxes.items()}
     write_table(
         "mbest-boxes",
@@ -82,7 +82,7 @@ def ladder(bench: Bench) -> None:
 
 def diversity(bench: Bench) -> None:
     """On the half of the videos that the deep features were not chosen on."""
-    boxes, (_, half) = bench.papers(LAMBDAS.values(), BOXES), halves(bench.root)
+    boxes, (_, half) = bench.results(LAMBDAS.values(), BOXES, seeds=1), halves(bench.root)
     q = {value: boxes[spec].by_video(quality, half) for value, spec in sorted(LAMBDAS.items())}
     write_table(
         "mbest-lambda",

@@ -33,7 +33,7 @@ class Bench:
         return {spec: Results(self.root, spec, protocol, seeds) for spec in specs}
 
     def papers(self, specs: Iterable[str], protocol: Protocol) -> dict[str, Results]:
-        """One seed for the trackers with a network, whose runs are five times as dear."""
+        """For the small sets: one seed for the trackers with a network, which are dear to run."""
         seeds = {spec: 1 if PRESETS[parse(spec)[0]].needs else SEEDS for spec in specs}
         for count in set(seeds.values()):  # together, so that a sequence is decoded once for them
             self.results([spec for spec in seeds if seeds[spec] == count], protocol, count)
