@@ -14,7 +14,8 @@ SMALLEST_SIDE = 8.0  # frame px
 COLOUR_CONTEXT, PATTERN_CONTEXT = 1.2, 2.0  # times the box; a plain target's pattern is its outline
 PATTERN_SHARE = 0.25  # of a likeness; the rest is colour, which outlasts a change of pose
 BINS = 8  # each of brightness, blueness and redness
-VIEWS, VIEW_EVERY = 12, 6  # the first view and the latest, at least this many frames apart
+# The first view and the latest, at least this many frames apart: a pose can return after seconds.
+VIEWS, VIEW_EVERY = 24, 12
 # A distance is 1 less the likeness to the nearest view. The tolerance for it is
 # LEAST_TOLERANCE + TOLERANCE_GAIN * the target's usual distance, a running mean.
 LEAST_TOLERANCE, TOLERANCE_GAIN = 0.15, 1.7
