@@ -20,7 +20,7 @@ from runner import (
 from scores import ON_TARGET, Results, difference, found, halves, quality, silent, video_of, wrong
 from vot.dataset import load_sequence
 
-RUNS = {"fusion": SEEDS, "fusion-mask": 1, "fusion-max": 1}  # SAM makes a run ten times as dear
+RUNS = {"fusion": SEEDS, "fusion-mask": SEEDS, "fusion-max": 1}  # which is three times as dear
 REFERENCES = ["fusion-0.2", "fusion-mask-0.2", "nano-v3", "nano-v2", "vit"]
 ABLATIONS = {
     "transplanted samples": "fusion:transplant=false",
@@ -35,9 +35,12 @@ FEWEST = 200  # frames of one run, in a tenth of the confidence's range, for it 
 
 
 def fusions(bench: Bench, protocol: Protocol, specs: Iterable[str] = RUNS) -> dict[str, Results]:
-    """`groups` always gets every run, since one swap of two targets moves its score by 0.05."""
-    runs = {spec: SEEDS if protocol == GROUPS else RUNS[spec] for spec in specs}
-    return {spec: bench.results([spec], protocol, count)[spec] for spec, count in runs.items()}
+    def runs(spec: str) -> int:
+        if protocol == GROUPS:  # one swap of two targets moves its score by 0.05
+            return SEEDS
+        return RUNS[spec] if protocol in WIDE or spec == "fusion" else 1
+
+    return {spec: bench.results([spec], protocol, runs(spec))[spec] for spec in specs}
 
 
 def accuracy(bench: Bench) -> None:

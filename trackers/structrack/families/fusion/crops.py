@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # `fusion` runs without onnxruntime
     from structrack.models.sam.network import Encoding, Network
 
 BLOCK, FEWEST, MOST = 32, 4, 16  # px of which a crop's sides are multiples; blocks in a side
-COARSER = 1.4  # how much detail a target gives up, at most, to share a crop
+COARSER = 1.15  # the detail that a target gives up to share a crop; at 1.4 look-alikes swap
 
 Networks = Callable[[Size], "Network"]
 
