@@ -83,7 +83,7 @@ def test_boxes_are_drawn_in_any_direction_and_undone(drawing, boxes):
         ("240 80", "200 50", "Return"),
     ):
         desktop.drag(start, end)
-        desktop.do(f"key {key} sleep 0.2")
+        desktop.do(f"key {key} sleep 1")  # or a busy machine takes the next drag before the key
     desktop.do("key Return")
     printed = process.communicate(timeout=300)[0]
     assert len(printed.splitlines()) == 1 + 2 * 12
