@@ -18,8 +18,8 @@ def make_source(tmp_path, demo_frames, write_video):
     def make(kind, images=None):
         images = demo_frames()[0] if images is None else images
         deep = np.array([cv2.cvtColor(i, cv2.COLOR_BGR2GRAY) for i in images], np.uint16) + 7700
-        if kind == "video":
-            return write_video(tmp_path / "v.mp4", images)
+        if kind == "video":  # lossless, since two lossy runs of x264 can differ
+            return write_video(tmp_path / "v.mp4", images, options={"crf": "0"})
         if kind == "deep video":
             return write_video(tmp_path / "v.mkv", deep, codec="ffv1", layout="gray16le")
         if kind == "stack":
